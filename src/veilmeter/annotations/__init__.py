@@ -1,0 +1,1 @@
+"""Box files: one reader a format."""

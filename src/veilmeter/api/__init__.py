@@ -1,0 +1,1 @@
+"""The public calls: each runs a job and writes its output."""

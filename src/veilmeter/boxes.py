@@ -1,0 +1,81 @@
+"""Boxes around targets: the one type that every reader, tracker and job shares."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from veilmeter.errors import InputError
+
+UNTRACKED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """Rows in parallel arrays. Frames and pixels count from 0, and boxes are not clipped.
+
+    Build one with `Boxes.of(frame, xywh)`. Indexing with a mask, indices or a slice selects rows.
+    """
+
+    frame: NDArray[np.int64]
+    #: `UNTRACKED` where the file gives no id.
+    track: NDArray[np.int64]
+    #: Left, top, width, height.
+    xywh: NDArray[np.float64]
+    #: Flagged rows are not scored, but are still covered.
+    ignore: NDArray[np.bool_]
+    #: The detector's confidence, NaN where there is none.
+    score: NDArray[np.float64]
+    #: The file that the rows came from, for messages.
+    path: Path | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def of(
+        cls,
+        frame: ArrayLike,
+        xywh: ArrayLike,
+        track: ArrayLike = UNTRACKED,
+        *,
+        ignore: ArrayLike = False,
+        score: ArrayLike = np.nan,
+    ) -> Boxes:
+        """Boxes from array-likes; a single value stands for every row."""
+        rows = np.asarray(xywh, np.float64).reshape(-1, 4)
+        if not np.isfinite(rows).all():
+            raise InputError("a box has a NaN or infinite coordinate")
+        count = len(rows)
+        return cls(
+            np.full(count, frame, np.int64),
+            np.full(count, track, np.int64),
+            rows,
+            np.full(count, ignore, np.bool_),
+            np.full(count, score, np.float64),
+        )
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.integer]) -> Boxes:
+        columns = {column.name: getattr(self, column.name) for column in fields(self)}
+        chosen = {name: v[rows] for name, v in columns.items() if isinstance(v, np.ndarray)}
+        return replace(self, **chosen)
+
+    def sorted(self) -> Boxes:
+        """In one order whatever the file's was: by frame, then position, size and track."""
+        return self[np.lexsort((self.track, *self.xywh.T[::-1], self.frame))]
+
+    def corners(self, frame_sizes: ArrayLike, *, outward: bool = False) -> NDArray[np.int64]:
+        """Whole-pixel left, top, right, bottom (ends excluded), clipped to the frame.
+
+        `frame_sizes` is one (width, height), or one for each row. Edges round half up for
+        scoring, and `outward` for covering.
+        """
+        start, end = self.xywh[:, :2], self.xywh[:, :2] + self.xywh[:, 2:]
+        if outward:
+            edges = np.hstack([np.floor(start), np.ceil(end)])
+        else:
+            edges = np.floor(np.hstack([start, end]) + 0.5)
+        return np.clip(edges, 0, np.tile(frame_sizes, 2)).astype(np.int64)

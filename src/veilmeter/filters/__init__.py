@@ -1,0 +1,1 @@
+"""Privacy filters and their settings."""

@@ -1,0 +1,1 @@
+"""The scores of a region: protection P, utility U and detail D."""

@@ -1,0 +1,106 @@
+"""Writes outputs whole or not at all, and never over an input."""
+
+import errno
+import json
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from veilmeter.errors import InputError, VeilmeterError
+
+#: Lists what Veilmeter wrote into a folder, so that `overwrite` removes nothing else.
+LISTING = ".veilmeter-files"
+PARTIAL_PREFIX = ".veilmeter-partial-"
+
+
+def check_target(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse to write `path` if it is an input, a folder, or exists without `overwrite`."""
+    if not path.exists():
+        return
+    if any(given.exists() and path.samefile(given) for given in inputs):
+        raise InputError("the output would replace an input. Choose another -o.", path)
+    if path.is_dir():
+        raise InputError("is a folder, but a file is to be written. Choose another -o.", path)
+    if not overwrite:
+        raise InputError("already exists. Add --overwrite, or choose another -o.", path)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a full disk or a read-only place into a message about `path`."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise VeilmeterError(
+                f"{path}: the disk is full. Earlier output is untouched; "
+                "free some space and run the same command again."
+            ) from error
+        raise
+
+
+@contextmanager
+def staged_file(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Yield a hidden path with the same suffix, which becomes `path` if the block succeeds."""
+    check_target(path, overwrite=overwrite, inputs=inputs)
+    stage = path.with_name(f"{PARTIAL_PREFIX}{uuid4().hex}{path.suffix}")
+    try:
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield stage
+            stage.replace(path)
+    finally:
+        stage.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged_folder(
+    folder: Path, *, overwrite: bool, inputs: Iterable[Path] = (), expected: Iterable[str] = ()
+) -> Iterator[Path]:
+    """Yield an empty hidden folder, whose files move into `folder` if the block succeeds.
+
+    `expected` names files that will be written, so that a clash stops the run before its work.
+    Files in `folder` that Veilmeter did not write are left alone.
+    """
+    inputs = list(inputs)
+    if folder.exists() and not folder.is_dir():
+        raise InputError("is a file, but a folder is to be written. Choose another -o.", folder)
+    for name in expected:
+        check_target(folder / name, overwrite=overwrite, inputs=inputs)
+    home = folder if folder.exists() else folder.parent
+    stage = home / f"{PARTIAL_PREFIX}{uuid4().hex}"
+    try:
+        with writing(folder):
+            stage.mkdir(parents=True)
+            yield stage
+            _move_in(stage, folder, overwrite, inputs)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+
+
+def _move_in(stage: Path, folder: Path, overwrite: bool, inputs: list[Path]) -> None:
+    names = sorted(p.relative_to(stage).as_posix() for p in stage.rglob("*") if p.is_file())
+    (stage / LISTING).write_text(json.dumps(names), encoding="utf-8")
+    if not folder.exists():
+        stage.rename(folder)
+        return
+    for name in names:
+        check_target(folder / name, overwrite=overwrite, inputs=inputs)
+    stale = _listed(folder) - {folder / name for name in names} if overwrite else set()
+    for name in [*names, LISTING]:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (stage / name).replace(folder / name)
+    kept = {given.resolve() for given in inputs}
+    for path in stale:
+        if path.resolve() not in kept:
+            path.unlink(missing_ok=True)
+
+
+def _listed(folder: Path) -> set[Path]:
+    listing = folder / LISTING
+    if not listing.exists():
+        return set()
+    paths = {folder / name for name in json.loads(listing.read_bytes())}
+    return {path for path in paths if path.resolve().is_relative_to(folder.resolve())}

@@ -1,0 +1,1 @@
+"""The rating study: its clips, server and votes."""

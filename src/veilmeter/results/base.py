@@ -1,0 +1,122 @@
+"""What every stored result has in common."""
+
+import csv
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Any, ClassVar, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from veilmeter.version import __version__
+
+FORMAT = 1
+Cell: TypeAlias = str | int | float | bool | None
+#: The two ends of a 95% interval.
+Interval: TypeAlias = tuple[float, float]
+
+
+class Model(BaseModel):
+    """A part of `result.json`. NaN is refused: a missing value is None."""
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+
+class InputFile(Model):
+    """An input's name without its folders, which would give away where it is kept."""
+
+    name: str
+    #: Bytes on disk; None for arrays.
+    size: int | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """A few formatted rows, for the terminal and for notebooks."""
+
+    header: list[str]
+    rows: list[list[str]]
+    title: str = ""
+
+    def html(self) -> str:
+        def line(cells: list[str], tag: str) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(c)}</{tag}>" for c in cells) + "</tr>"
+
+        body = "".join(line(row, "td") for row in self.rows)
+        caption = f"<caption>{escape(self.title)}</caption>"
+        return f"<table>{caption}{line(self.header, 'th')}{body}</table>"
+
+
+class Result(Model):
+    """The outcome of a command. Each kind gives its own `rows` and `table`."""
+
+    #: The file that `write` fills.
+    FILE: ClassVar[str] = "result.json"
+
+    format: int = FORMAT
+    kind: str
+    version: str = __version__
+    #: Which definition of D the figures use.
+    detail_version: int
+    #: The options of the run.
+    settings: dict[str, JsonValue]
+    inputs: list[InputFile]
+    #: What a reader must know: skipped work, dropped boxes, limits of the figures.
+    notes: list[str] = Field(default_factory=list)
+
+    def rows(self) -> list[dict[str, Cell]]:
+        """The summary as flat rows, ready for `pandas.DataFrame` or `polars.DataFrame`."""
+        raise NotImplementedError
+
+    def table(self) -> Table:
+        """The short table that the command prints."""
+        raise NotImplementedError
+
+    def write(self, folder: Path) -> None:
+        """Write `result.json`, `summary.csv` and any score files into an existing folder."""
+        (folder / self.FILE).write_text(self.to_json(), encoding="utf-8")
+        write_csv(folder / "summary.csv", self.rows())
+
+    def attach(self, folder: Path) -> None:
+        """Learn the folder of `result.json`, for kinds that keep other files beside it."""
+
+    def to_json(self) -> str:
+        return json.dumps(self.model_dump(mode="json"), indent=1, allow_nan=False) + "\n"
+
+    def _repr_html_(self) -> str:
+        return self.table().html()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.table().title}>"
+
+    __str__ = __repr__
+
+
+def flat(row: Model, exclude: Iterable[str] = ()) -> dict[str, Cell]:
+    """A model as one table row: a field `x_interval` becomes `x_low` and `x_high`."""
+    cells: dict[str, Any] = {}
+    for name, value in row.model_dump(exclude=set(exclude)).items():
+        if name.endswith("_interval"):
+            stem = name.removesuffix("_interval")
+            cells[f"{stem}_low"], cells[f"{stem}_high"] = value or (None, None)
+        else:
+            cells[name] = value
+    return cells
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, Cell]]) -> None:
+    """Write rows that share their keys. Text that a spreadsheet would run gets a leading quote."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        for index, row in enumerate(rows):
+            if index == 0:
+                writer.writerow(map(_inert, row))
+            writer.writerow(map(_inert, row.values()))
+
+
+def _inert(cell: Cell) -> Cell:
+    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{cell}"
+    return cell

@@ -1,0 +1,143 @@
+"""The result of `evaluate`: Nawaz's scores for each sequence and setting."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from veilmeter.results.base import Cell, Interval, Model, Result, Table, flat
+
+#: The `sequence` of the rows that average over all sequences.
+CUMULATIVE = "cumulative"
+
+
+class Scores(Model):
+    """Means over frames, with the worst frame's P and U and the worst box's D."""
+
+    protection: float
+    utility: float
+    detail: float
+    protection_min: float
+    utility_min: float
+    detail_max: float
+    #: None where the sequence is too short to resample.
+    protection_interval: Interval | None
+    utility_interval: Interval | None
+    detail_interval: Interval | None
+
+
+class SettingName(Model):
+    """Which setting a row is about."""
+
+    sequence: str
+    filter: str
+    #: As `--filters` and `apply --filter` take it: `blur@50`, `blur=20`, `pixelate=25%`, `blank`.
+    setting: str
+    #: None where the filter has none, or was set by its size or share.
+    intensity: int | None
+    #: The native size: a kernel or block in pixels, or the mask's opacity.
+    size: int | float | None
+    #: The size as a share of each box's shorter side, from 0 to 1.
+    share: float | None
+    #: `filter` can be applied; `protected` is another tool's output; `thermal` is a second camera.
+    origin: Literal["filter", "protected", "thermal"]
+
+
+class SummaryRow(Scores, SettingName):
+    """One setting on one sequence."""
+
+
+class FilterName(Model):
+    sequence: str
+    filter: str
+    #: How many settings the row averages.
+    settings: int
+
+
+class FilterMean(Scores, FilterName):
+    """A filter's scores averaged over its settings: `protection` is P-mu and `utility` U-mu.
+
+    `detail_max` is the highest of any setting.
+    """
+
+
+class Anova(Model):
+    """Welch's test that the filters' mean scores on one sequence are equal."""
+
+    score: Literal["protection", "utility"]
+    filters: list[str]
+    #: Filters whose score never varies, which the test cannot take.
+    left_out: list[str]
+    #: All None where fewer than two filters or frames remain.
+    f: float | None
+    df_between: float | None
+    df_within: float | None
+    p_value: float | None
+
+
+class Timeline(Model):
+    """Each filter's scores over time, averaged over its settings, in a few hundred steps."""
+
+    #: The first frame of each step.
+    frames: list[int]
+    protection: dict[str, list[float | None]]
+    utility: dict[str, list[float | None]]
+    #: The worst box of the step.
+    detail_max: dict[str, list[float | None]]
+
+
+class BoxSizes(Model):
+    """The smallest, median and largest scored box, in pixels."""
+
+    width: tuple[int, float, int]
+    height: tuple[int, float, int]
+    shorter_side: tuple[int, float, int]
+
+
+class SequenceInfo(Model):
+    """What was scored in one sequence."""
+
+    name: str
+    frames: int
+    frames_scored: int
+    width: int
+    height: int
+    fps: float | None
+    #: Where the boxes came from: a file's name, `whole frame`, `given` or `tracked faces`.
+    boxes_from: str
+    boxes: int
+    #: Rows flagged "ignore".
+    boxes_ignored: int
+    #: Boxes with no pixel in the frame.
+    boxes_outside: int
+    tracks: int
+    box_sizes: BoxSizes
+    #: What the bootstrap resampled.
+    resampled: Literal["tracks", "blocks of frames"] | None
+    anova: list[Anova]
+    timeline: Timeline
+    #: For 16-bit footage, the values that became 0 and 255.
+    window: tuple[int, int] | None = None
+    #: For each thermal camera or other tool's output, how it was lined up with this sequence.
+    partners: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
+
+
+class EvaluateResult(Result):
+    """`summary` has a row for each sequence and setting, `means` one for each sequence and filter."""
+
+    kind: Literal["evaluate"] = "evaluate"
+    sequences: list[SequenceInfo]
+    summary: list[SummaryRow]
+    #: With several sequences, ends with a `CUMULATIVE` row for each filter.
+    means: list[FilterMean]
+
+    def rows(self) -> list[dict[str, Cell]]:
+        return [flat(row) for row in self.summary]
+
+    def table(self) -> Table:
+        rows = [
+            [row.sequence, row.filter, str(row.settings)]
+            + [f"{x:.3f}" for x in (row.protection, row.utility, row.detail, row.detail_max)]
+            for row in self.means
+        ]
+        header = ["sequence", "filter", "settings", "P", "U", "D", "worst D"]
+        return Table(header, rows, "Protection, utility and detail, averaged over settings")

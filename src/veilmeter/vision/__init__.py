@@ -1,0 +1,1 @@
+"""Face detection, linking and recognition, and their model files."""
