@@ -31,6 +31,20 @@ class Boxes:
     score: NDArray[np.float64]
     #: The file that the rows came from, for messages.
     path: Path | None = field(default=None, kw_only=True)
+    #: Each row's class as text, "" where it has none.
+    label: NDArray[np.object_] | None = field(default=None, kw_only=True)
+    #: Crowds, outlines and the like, which are no targets but may hold people.
+    regions: Boxes | None = field(default=None, kw_only=True)
+
+    # What the file says about its footage; `annotations.boxes_for` uses these up.
+    #: Each row's line in the file.
+    line: NDArray[np.int64] | None = field(default=None, kw_only=True)
+    #: The name of each row's image.
+    image: NDArray[np.object_] | None = field(default=None, kw_only=True)
+    #: The width and height that each row was drawn on, NaN where the file does not say.
+    drawn_on: NDArray[np.float64] | None = field(default=None, kw_only=True)
+    #: The number and rate of the frames, where a tool counts at a rate of its own.
+    clock: tuple[int | None, float] | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(
@@ -65,7 +79,18 @@ class Boxes:
 
     def sorted(self) -> Boxes:
         """In one order whatever the file's was: by frame, then position, size and track."""
-        return self[np.lexsort((self.track, *self.xywh.T[::-1], self.frame))]
+        if len(self) < 2:
+            return self
+        # One float key orders nearly all rows, several times faster than sorting on six keys.
+        left = self.xywh[:, 0] - self.xywh[:, 0].min()
+        key = self.frame + left / (2 * left.max() + 1)
+        order = np.argsort(key)
+        same = np.diff(key[order]) == 0
+        tied = np.append(same, False) | np.append(False, same)
+        rows = np.sort(order[tied])
+        keys = (self.ignore[rows], self.track[rows], *self.xywh[rows].T[::-1], self.frame[rows])
+        order[tied] = rows[np.lexsort(keys)]
+        return self[order]
 
     def corners(self, frame_sizes: ArrayLike, *, outward: bool = False) -> NDArray[np.int64]:
         """Whole-pixel left, top, right, bottom (ends excluded), clipped to the frame.

@@ -1,0 +1,195 @@
+"""Text tables as people and spreadsheets save them."""
+
+import csv
+import logging
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.annotations.limits import MAX_BYTES
+from veilmeter.errors import InputError
+
+_COMMENT_MARKS = ("#", "%", "//")
+_ANY_SEPARATOR = re.compile(r'[\s,;|"]+')
+_SPACED_NUMBERS = re.compile(r"[-+\d.,eE]*\d( +[-+\d.,eE]*\d){2,}")
+_SAMPLE_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Table:
+    """The data rows of a file. Iterating gives each row's line number and cells."""
+
+    path: Path
+    #: Column names in lower case, with `_` for spaces and hyphens; empty without a header.
+    header: tuple[str, ...]
+    rows: list[str]
+    lines: NDArray[np.int64]
+    #: None for runs of white space.
+    separator: str | None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        return zip(self.lines.tolist(), map(self.cells, range(len(self))), strict=True)
+
+    def cells(self, row: int) -> list[str]:
+        """A row's cells, without the empty ones at its end."""
+        return _split(self.rows[row], self.separator)
+
+    def column(self, *names: str) -> int | None:
+        """The position of the first of these names that the header has."""
+        return next((self.header.index(name) for name in names if name in self.header), None)
+
+    def number(self, cell: str, line: int) -> float:
+        """A cell's value, which may be NaN; a decimal comma counts as a point."""
+        try:
+            return float(cell.replace(",", "."))
+        except ValueError:
+            cause = f"{cell[:40]!r} is not a number" if cell else "a value is missing"
+            raise InputError(f"{cause}. Mend or remove this row.", self.path, line) from None
+
+    def numbers(self, columns: Sequence[int] | None = None) -> NDArray[np.float64]:
+        """These columns, or all of them if every row has as many, as finite numbers."""
+        rows = self.rows if self.separator == "," else [row.replace(",", ".") for row in self.rows]
+        try:
+            values = np.loadtxt(
+                rows, delimiter=self.separator, usecols=columns, comments=None, ndmin=2
+            )
+        except ValueError:
+            values = np.array(list(self._checked_rows(columns)))
+        bad = ~np.isfinite(values).all(axis=1)
+        if bad.any():
+            cause = "a value is NaN or infinite. Mend or remove this row."
+            raise InputError(cause, self.path, int(self.lines[bad.argmax()]))
+        return values
+
+    def _checked_rows(self, columns: Sequence[int] | None) -> Iterator[list[float]]:
+        widths = [len(self.cells(row)) for row in range(min(len(self), _SAMPLE_ROWS))]
+        width = max(columns) + 1 if columns else max(widths, key=lambda w: (widths.count(w), w))
+        for line, cells in self:
+            if len(cells) < width or (columns is None and len(cells) > width):
+                raise self.wrong_width(line, len(cells), width)
+            yield [self.number(cells[column], line) for column in columns or range(width)]
+
+    def wrong_width(self, line: int, found: int, expected: int) -> InputError:
+        """The error for a row with too few or too many cells."""
+        cause = f"the row has {found} values, not {expected}. "
+        if found < expected and line == self.lines[-1]:
+            cause += "The file looks truncated: copy or export it again."
+        else:
+            cause += "Mend or remove it."
+        return InputError(cause, self.path, line)
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file, within the size limit."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"is over the limit of {MAX_BYTES >> 20} MB. Split it.", path)
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}. Check the path.", path) from None
+    except UnicodeDecodeError:
+        raise InputError("is not UTF-8 text. Save it as UTF-8.", path) from None
+
+
+def read_table(path: Path, *, names: Collection[str] = ()) -> Table:
+    """Read a table of at least one row, leaving out titles, comments and blank lines.
+
+    The header is known by its lack of numbers. Where data rows may lack them too, give `names`:
+    the header is then the first row that has one of those.
+    """
+    return parse_table(read_text(path), path, names=names)
+
+
+def parse_table(text: str, path: Path, *, names: Collection[str] = ()) -> Table:
+    """`read_table` for text that is already in memory."""
+    every = text.split("\n")
+    kept = [
+        index
+        for index, row in enumerate(every)
+        if row[:1].isdigit()
+        or ((content := row.strip(' \t\xa0,;|"\x1a')) and not content.startswith(_COMMENT_MARKS))
+    ]
+    if not kept:
+        raise InputError("is empty: it has no rows. Check that this is the right file.", path)
+    rows = [every[index] for index in kept]
+    table = Table(path, (), rows, np.array(kept) + 1, _separator(rows))
+    start, header = _preamble(table, names)
+    if start == len(rows):
+        raise InputError("has a header but no rows. Check that this is the right file.", path)
+    for title in range(start - bool(header)):
+        logging.getLogger("veilmeter").warning(
+            "%s, line %d: skipped as a title: %r", path, table.lines[title], rows[title][:60]
+        )
+    return replace(table, header=header, rows=rows[start:], lines=table.lines[start:])
+
+
+def is_number(cell: str) -> bool:
+    try:
+        float(cell.replace(",", "."))
+    except ValueError:
+        return False
+    return True
+
+
+def _split(row: str, separator: str | None) -> list[str]:
+    if '"' in row and len(row) < csv.field_size_limit():
+        cells = next(
+            csv.reader([row.strip(" ")], delimiter=separator or " ", skipinitialspace=True)
+        )
+    else:
+        cells = row.split(separator)
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _separator(rows: list[str]) -> str | None:
+    """The first mark that most rows have. Commas come last, as they may be decimal ones."""
+    sample = [row.strip() for row in rows[-_SAMPLE_ROWS:]]
+    # Titles and lone status codes say nothing about the data rows.
+    sample = [row for row in sample if _count_numbers(_tokens(row)) > 2] or sample
+    for mark in ";|\t,":
+        if 2 * sum(mark in row.replace(",\t", ",") for row in sample) > len(sample):
+            spaced = mark in "\t," and all(_SPACED_NUMBERS.match(row) for row in sample)
+            return None if spaced else mark
+    return None
+
+
+def _tokens(row: str) -> list[str]:
+    return [token for token in _ANY_SEPARATOR.split(row[:1000]) if token]
+
+
+def _count_numbers(cells: list[str]) -> int:
+    return sum(map(is_number, cells))
+
+
+def _preamble(table: Table, names: Collection[str]) -> tuple[int, tuple[str, ...]]:
+    """The first data row, and the header."""
+    top = [table.cells(row) for row in range(min(len(table), _SAMPLE_ROWS))]
+    headers = [tuple(re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells) for cells in top]
+    for row, header in enumerate(headers):
+        if any(name in names for name in header):
+            return row + 1, header
+    width = len(top[-1])
+    start = next((row for row in range(len(top)) if not _is_prose(table, row, width)), 0)
+    has_header = start and len(top[start - 1]) >= max(2, min(len(top[start]), 4))
+    return start, headers[start - 1] if has_header else ()
+
+
+def _is_prose(table: Table, row: int, width: int) -> bool:
+    """Whether a row is too unlike data to be a damaged data row."""
+    cells, tokens = table.cells(row), _tokens(table.rows[row])
+    numbers = _count_numbers(tokens)
+    if not numbers:
+        return re.match(r"\W*m?\d+[,;\t]", table.rows[row]) is None
+    if table.separator is None:
+        return len(cells) != width and not is_number(cells[0]) and 2 * numbers <= len(tokens)
+    return not _count_numbers(cells) and 2 * numbers <= len(tokens)
