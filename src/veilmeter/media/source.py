@@ -1,12 +1,16 @@
 """Footage of any kind, as numbered upright 8-bit frames."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from copy import copy
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.errors import InputError
 from veilmeter.images import Image
 
 
@@ -49,3 +53,21 @@ class Source(ABC):
         Raises:
             InputError: a frame is damaged or missing.
         """
+
+    def with_window(self, window: tuple[int, int] | None) -> Self:
+        """The same footage seen through another window, if it is 16-bit grey."""
+        if window is None or self.window is None:
+            return self
+        other = copy(self)
+        other.window = window
+        return other
+
+    def check_frame(self, frame: int) -> int:
+        if not 0 <= frame < len(self):
+            raise InputError(f"has frames 0 to {len(self) - 1}, and no frame {frame}.", self.path)
+        return frame
+
+    def note(self, text: str) -> None:
+        """Warn now, and keep the warning for the result."""
+        self.notes += (f"{self.name}: {text}",)
+        logging.getLogger("veilmeter").warning(self.notes[-1])

@@ -1,0 +1,54 @@
+"""Opens footage of any kind."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.errors import InputError
+from veilmeter.media.arrays import ArraySource
+from veilmeter.media.folders import VIDEO_SUFFIXES, open_folder
+from veilmeter.media.source import Source
+from veilmeter.media.still import STILL_FORMATS
+from veilmeter.media.stills import StillSource
+from veilmeter.media.window import Window, check_window
+
+SourceLike: TypeAlias = str | PathLike[str] | Source | NDArray[Any] | Sequence[NDArray[Any]]
+
+
+def open_source(given: SourceLike, *, window: Window | None = None) -> Source:
+    """Open a video, an image, a folder of images, a MOT sequence folder, or arrays.
+
+    Arrays are one image, a stack or a list: RGB or grey uint8, or grey uint16. `window` gives the
+    values of 16-bit grey footage that become 0 and 255; by default they span the whole sequence.
+
+    Raises:
+        InputError: the footage is missing, empty, truncated or past the limits.
+    """
+    if window is not None:
+        check_window(window)
+    if isinstance(given, Source):
+        return given.with_window(window)
+    if isinstance(given, np.ndarray | list | tuple):
+        return ArraySource(given, window)
+    if not isinstance(given, str | PathLike):
+        raise InputError(f"a {type(given).__name__} is not footage. Give a path or NumPy arrays.")
+    try:
+        return _open_path(Path(given), window)
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Check the path.", error.filename or given) from error
+
+
+def _open_path(path: Path, window: Window | None) -> Source:
+    if path.is_dir():
+        return open_folder(path, window)
+    if not path.stat().st_size:
+        raise InputError("is empty. Copy or record it again.", path)
+    if path.suffix.lower() in STILL_FORMATS.keys() - VIDEO_SUFFIXES:
+        return StillSource(path, [path], window)
+    from veilmeter.media.video import VideoSource  # Stills need not wait for FFmpeg to load.
+
+    return VideoSource(path, window)

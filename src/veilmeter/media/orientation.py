@@ -1,0 +1,40 @@
+"""The eight ways in which a picture can be stored turned or mirrored."""
+
+from typing import Any, NamedTuple, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.images import Size
+
+
+class Orientation(NamedTuple):
+    """What makes stored pixels upright: first swap rows with columns, then mirror."""
+
+    transpose: bool = False
+    flip_x: bool = False
+    flip_y: bool = False
+
+    @classmethod
+    def from_exif(cls, tag: object) -> Self:
+        if tag not in range(1, 9):
+            return cls()
+        return cls(tag in (5, 6, 7, 8), tag in (2, 3, 6, 7), tag in (3, 4, 7, 8))
+
+    @classmethod
+    def from_display_matrix(cls, matrix: bytes) -> Self:
+        """The signs are read, since a rotation angle cannot tell a mirror from a half turn."""
+        a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
+        return cls(False, a < 0, d < 0) if abs(a) >= abs(b) else cls(True, c < 0, b < 0)
+
+    def size(self, width: int, height: int) -> Size:
+        return (height, width) if self.transpose else (width, height)
+
+    def upright(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        """Contiguous upright pixels; the same array if they are that already."""
+        if self.transpose:
+            pixels = cv2.transpose(pixels)
+        if self.flip_x or self.flip_y:
+            pixels = cv2.flip(pixels, -1 if self.flip_x and self.flip_y else int(self.flip_x))
+        return np.ascontiguousarray(pixels)

@@ -1,0 +1,169 @@
+"""Reads one image file: its header, and its upright pixels at their own depth."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+from PIL.ExifTags import Base as Tag
+
+from veilmeter.errors import InputError
+from veilmeter.images import Size
+from veilmeter.media.limits import check_frames, check_pixels, too_many_pixels
+from veilmeter.media.orientation import Orientation
+
+#: Pillow's name for each format. A file's content decides which of them reads it.
+STILL_FORMATS = {
+    **dict.fromkeys([".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"], "JPEG"),
+    **dict.fromkeys([".png", ".apng"], "PNG"),
+    **dict.fromkeys([".tif", ".tiff"], "TIFF"),
+    **dict.fromkeys([".pgm", ".ppm", ".pbm", ".pnm"], "PPM"),
+    **dict.fromkeys([".heic", ".heif", ".hif"], "HEIF"),
+    ".bmp": "BMP",
+    ".webp": "WEBP",
+    ".avif": "AVIF",
+    ".jp2": "JPEG2000",
+    ".gif": "GIF",
+}
+_ENDINGS = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
+_GREY_MODES = ("1", "L", "LA")
+
+# Our own limit on pixels lies between Pillow's warning and its refusal.
+warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
+
+
+class Page(NamedTuple):
+    """One picture of an image file."""
+
+    path: Path
+    number: int
+    size: Size
+    colour: bool
+    #: Grey, with more than 8 bits.
+    deep: bool
+
+
+@cache
+def register_heif() -> None:
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False, decode_threads=1)
+
+
+@contextmanager
+def opened_still(path: Path) -> Iterator[PIL.Image.Image]:
+    """Pillow's view of a file. Whatever fails in the block is reported as damage to the file."""
+    try:
+        with path.open("rb") as file:
+            formats = dict.fromkeys(STILL_FORMATS.values())
+            if file.read(8)[4:] == b"ftyp":
+                register_heif()
+            else:
+                del formats["HEIF"]
+            yield PIL.Image.open(file, formats=list(formats))
+    except InputError:
+        raise
+    except PIL.Image.DecompressionBombError as error:
+        raise too_many_pixels(path) from error
+    except PIL.UnidentifiedImageError as error:
+        cause = "is damaged, or not an image" if path.stat().st_size else "is empty"
+        raise InputError(f"{cause}. Copy it again, or remove it.", path) from error
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or f"is truncated or damaged ({error})"
+        raise InputError(f"{cause.strip()}. Copy it again, or remove it.", path) from error
+
+
+def read_pages(path: Path) -> list[Page]:
+    """A file's pictures, from its headers. Previews and a photo's second images are left out."""
+    with opened_still(path) as image:
+        if image.format in ("TIFF", "PNG", "WEBP", "GIF"):
+            numbers = range(getattr(image, "n_frames", 1))
+        else:
+            numbers = range(image.tell(), image.tell() + 1)
+        check_frames(len(numbers), path)
+        pages = []
+        for number in numbers:
+            if image.format == "TIFF":
+                image.seek(number)
+                if len(numbers) > 1 and image.getexif().get(Tag.NewSubfileType, 0) & 1:
+                    continue
+            check_pixels(*image.size, path)
+            deep = _is_deep_grey(image, path)
+            colour = not deep and image.mode not in _GREY_MODES
+            pages.append(Page(path, number, _orientation(image).size(*image.size), colour, deep))
+        if not pages:
+            raise InputError("holds only previews. Export it as a plain TIFF.", path)
+        if not _seems_whole(image, path):
+            image.seek(pages[-1].number)
+            image.load()
+        return pages
+
+
+def read_pixels(path: Path, numbers: Iterable[int]) -> Iterator[NDArray[Any]]:
+    """These pages, upright: uint8 or uint16, grey or RGB, with alpha last if there is any."""
+    with opened_still(path) as image:
+        for number in numbers:
+            image.seek(number)
+            yield _orientation(image).upright(_decode(image, path))
+
+
+def _decode(image: PIL.Image.Image, path: Path) -> NDArray[Any]:
+    if _is_deep_grey(image, path):
+        return np.array(image).astype(np.uint16, copy=False)
+    if image.format == "HEIF" and image.info.get("bit_depth", 8) > 8:
+        from pillow_heif import open_heif
+
+        return np.array(open_heif(path, convert_hdr_to_8bit=False))
+    if _is_deep_colour(image):  # Pillow would keep only the high bytes.
+        pixels = _decode_with_opencv(path, cv2.IMREAD_UNCHANGED)
+        return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
+    if image.format == "JPEG" and image.mode == "RGB" and _seems_whole(image, path):
+        # The same pixels as Pillow's, without its two extra copies.
+        return _decode_with_opencv(path, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
+    mode = ("L" if image.mode in _GREY_MODES else "RGB") + "A" * image.has_transparency_data
+    return np.array(image if image.mode == mode else image.convert(mode))
+
+
+def _decode_with_opencv(path: Path, flags: int) -> NDArray[Any]:
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    if pixels is None:
+        raise ValueError("its pixels cannot be decoded")
+    return pixels
+
+
+def _orientation(image: PIL.Image.Image) -> Orientation:
+    if image.format == "TIFF":  # Pillow turns these itself.
+        return Orientation()
+    # The base method: that of PNG decodes the whole picture to look for EXIF behind it.
+    return Orientation.from_exif(PIL.Image.Image.getexif(image).get(Tag.Orientation))
+
+
+def _is_deep_grey(image: PIL.Image.Image, path: Path) -> bool:
+    if image.mode == "F" or (image.mode == "I" and image.format != "PPM"):
+        raise InputError(
+            "has signed, 32-bit or floating-point samples. Save it as unsigned 16-bit.", path
+        )
+    return image.mode.startswith("I")
+
+
+def _is_deep_colour(image: PIL.Image.Image) -> bool:
+    layout = str(getattr(image, "tile", [])[:1])  # Names the stored samples, as in "RGB;16B".
+    return image.tell() == 0 and re.search(r"(RGB[AX]?|LA);16[BLN]", layout) is not None
+
+
+def _seems_whole(image: PIL.Image.Image, path: Path) -> bool:
+    """False where the end of the file leaves a doubt, which only decoding can settle."""
+    ending = _ENDINGS.get(image.format or "")
+    if ending is None:
+        return True
+    with path.open("rb") as file:
+        file.seek(-len(ending), os.SEEK_END)
+        return file.read() == ending

@@ -1,0 +1,99 @@
+"""Checks a video file against its own structure: FFmpeg takes a cut or a hole for the end."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+_SEGMENT, _CLUSTER = b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75"
+
+
+def is_whole(path: Path, format_name: str) -> bool | None:
+    """Whether every part that the file declares is there; None if its format does not say."""
+    check = _CHECKS.get(format_name.split(",")[0])
+    if check is None:
+        return None
+    with path.open("rb") as file:
+        return check(file, path.stat().st_size)
+
+
+def _mp4(file: BinaryIO, size: int) -> bool:
+    position, kind = 0, b""
+    while position + 8 <= size:
+        file.seek(position)
+        header = file.read(16)
+        length, kind = int.from_bytes(header[:4]), header[4:8]
+        if length == 1:
+            length = int.from_bytes(header[8:])
+        position += length
+        if length < 8 or position > size:
+            # Length 0 runs to the end. Cameras append data of their own, which is no box.
+            return length == 0 or kind not in (b"mdat", b"moof", b"moov")
+    return kind != b"moof"
+
+
+def _avi(file: BinaryIO, size: int) -> bool | None:
+    position = 0
+    while (header := file.read(8))[:4] == b"RIFF":
+        length = int.from_bytes(header[4:], "little")
+        if length in (0, 2**32 - 1):  # Written to a pipe.
+            return None
+        if position + 8 + length > size:
+            return False
+        position = file.seek(position + 8 + length + length % 2)
+    return True
+
+
+def _matroska(file: BinaryIO, size: int) -> bool:
+    position, end = 0, size
+    while position < end:
+        file.seek(position)
+        header = file.read(12).ljust(12, b"\0")
+        name_bytes = 9 - header[0].bit_length()
+        length_bytes = 9 - header[name_bytes].bit_length()
+        if name_bytes > 4 or length_bytes > 8:
+            return False
+        unknown = 2 ** (7 * length_bytes) - 1  # Live recorders do not know lengths in advance.
+        length = int.from_bytes(header[name_bytes : name_bytes + length_bytes]) & unknown
+        position += name_bytes + length_bytes
+        if length == unknown:
+            continue
+        if position + length > end:
+            return False
+        if header[:4] == _SEGMENT:
+            end = position + length
+        elif header[:4] != _CLUSTER:
+            position += length
+    return True
+
+
+def _gif(file: BinaryIO, size: int) -> bool:
+    def skip_palette(flags: bytes) -> None:
+        if int.from_bytes(flags) & 0x80:
+            file.seek(6 << (flags[0] & 7), os.SEEK_CUR)
+
+    skip_palette(file.read(13)[10:11])
+    while (kind := file.read(1)) in (b"!", b","):
+        if kind == b",":
+            skip_palette(file.read(9)[8:])
+        file.read(1)
+        while length := int.from_bytes(file.read(1)):
+            file.seek(length, os.SEEK_CUR)
+    return kind == b";"
+
+
+def _transport_stream(file: BinaryIO, size: int) -> bool | None:
+    """It declares no length, but must end with a whole packet."""
+    file.seek(max(size - 408, 0))
+    tail = file.read().rjust(408, b"\0")
+    last_two = [(188, 376), (188, 380), (204, 408)]  # Plain, Blu-ray, and with error correction.
+    return None if any(tail[-a] == tail[-b] == 0x47 for a, b in last_two) else False
+
+
+_CHECKS: dict[str, Callable[[BinaryIO, int], bool | None]] = {
+    "mov": _mp4,
+    "avi": _avi,
+    "matroska": _matroska,
+    "gif": _gif,
+    "mpegts": _transport_stream,
+}

@@ -1,0 +1,91 @@
+"""A video file as footage."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+from veilmeter.errors import InputError
+from veilmeter.images import Image
+from veilmeter.media.decoder import borrowed
+from veilmeter.media.index import survey
+from veilmeter.media.limits import check_pixels
+from veilmeter.media.orientation import Orientation
+from veilmeter.media.source import Source
+from veilmeter.media.window import Window, find_window, windowed
+
+
+class VideoSource(Source):
+    """Frames count in the order of display, whatever their timestamps."""
+
+    def __init__(self, path: Path, window: Window | None = None) -> None:
+        self.name, self.path, self.files = path.stem, path, (path,)
+        # Workers on a cluster have another working folder.
+        self.file = path.absolute()
+        self._identity = uuid4()
+        found = survey(path)
+        self._index, self.timing = found.index, found.timing
+        count = len(self._index.packets)
+        with borrowed(self._identity, self.file, self._index, 0) as decoder:
+            first = decoder.frame(0)
+            if not found.known_whole and count > 1:
+                decoder.frame(count - 1)
+        check_pixels(first.width, first.height, path)
+        self._stored_size = first.width, first.height
+        matrix = first.side_data.get("DISPLAYMATRIX")
+        self.orientation = (
+            Orientation.from_display_matrix(bytes(matrix)) if matrix else Orientation()
+        )
+        self.sizes = np.tile(np.array(self.orientation.size(*self._stored_size)), (count, 1))
+        self.keyframes = self._index.keyframes
+        stamps, time_base = self.timing.stamps, self.timing.time_base
+        self.times = (stamps - stamps[0]) * time_base.numerator / time_base.denominator
+        self.fps = (count - 1) / float(self.times[-1]) if count > 1 else None
+        if skipped := int(self._index.starts[0]):
+            self.note(f"the {skipped} frames before the first keyframe cannot be decoded.")
+        self._format = _plain_format(first.format)
+        if self._format not in ("rgb24", "gray"):
+            self.window = window or find_window(self._read_plain(range(count)))
+
+    def read(self, frames: Iterable[int]) -> Iterator[Image]:
+        for pixels in self._read_plain(frames):
+            yield windowed(pixels, self.window) if self.window else pixels
+
+    def read_stored(self, frames: Iterable[int]) -> Iterator[av.VideoFrame]:
+        """Frames as the decoder gives them: neither upright nor converted, and not to be edited."""
+        return (frame for frame, _ in self._decode(frames))
+
+    def _read_plain(self, frames: Iterable[int]) -> Iterator[NDArray[Any]]:
+        for frame, reformatter in self._decode(frames):
+            converted = reformatter.reformat(frame, format=self._format, threads=1)
+            pixels = converted.to_ndarray()
+            yield self.orientation.upright(pixels.copy() if converted is frame else pixels)
+
+    def _decode(self, frames: Iterable[int]) -> Iterator[tuple[av.VideoFrame, VideoReformatter]]:
+        wanted = iter(frames)
+        if (first := next(wanted, None)) is None:
+            return
+        with borrowed(self._identity, self.file, self._index, first) as decoder:
+            for number in chain([first], wanted):
+                frame = decoder.frame(self.check_frame(number))
+                if (frame.width, frame.height) != self._stored_size:
+                    raise InputError(
+                        f"the picture's size changes by frame {number}. Split the video there, "
+                        "or convert it to one size.",
+                        self.path,
+                    )
+                yield frame, decoder.reformatter
+
+
+def _plain_format(stored: av.VideoFormat) -> str:
+    """RGB, or grey at the footage's own depth."""
+    if stored.name.startswith(("ya", "mono", "gray")):
+        bits = min(stored.components[0].bits, 16)
+        return f"gray{bits}le" if bits > 8 else "gray"
+    return "rgb24"
