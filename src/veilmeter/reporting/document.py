@@ -1,0 +1,52 @@
+"""Joins the pages of one or more results into `report.html`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+from veilmeter.version import __version__
+
+if TYPE_CHECKING:
+    from veilmeter.filters import Filter
+    from veilmeter.images import Image
+    from veilmeter.results.base import Result
+
+REPORT = "report.html"
+
+
+def write_report(
+    results: Sequence[Result],
+    folder: Path,
+    *,
+    patches: Sequence[Image] = (),
+    filters: Mapping[str, Filter] = MappingProxyType({}),
+) -> None:
+    """Write `report.html` and `figures/` into an existing folder.
+
+    Args:
+        patches: regions of the user's footage to preview the filters on. Without them the
+            previews use the demo portrait, and the report holds no pixel of the footage.
+        filters: the run's filters by name. Other names are previewed only if they are built in.
+    """
+    # Imported here so that a command can name REPORT before it needs matplotlib.
+    from veilmeter.reporting.figures import house_style
+    from veilmeter.reporting.page import TEMPLATES, Page
+
+    pages = []
+    seen: Counter[str] = Counter()
+    with house_style():
+        for result in results:
+            seen[result.kind] += 1
+            prefix = f"{result.kind}{seen[result.kind]}-" if len(results) > 1 else ""
+            page = Page(folder, prefix, patches=patches, filters=filters)
+            # `kind` is a literal of the result's model, so a stored file cannot choose the module.
+            import_module(f"veilmeter.reporting.{result.kind}").draw(result, page)
+            page.provenance(result)
+            pages.append(page)
+    html = TEMPLATES.get_template("report.html").render(pages=pages, version=__version__)
+    (folder / REPORT).write_text(html, encoding="utf-8", errors="replace")

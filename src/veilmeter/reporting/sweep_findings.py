@@ -1,0 +1,111 @@
+"""What an evaluate result shows, in plain words."""
+
+from collections.abc import Iterator, Sequence
+
+from veilmeter.reporting.page import counted, listed, rich
+from veilmeter.reporting.sweep import candidates, grouped
+from veilmeter.reporting.tables import decimal
+from veilmeter.results.evaluate import FilterMean, SummaryRow
+
+#: From here on a score is called high: halfway along its range.
+HIGH = 0.5
+
+
+def findings(rows: Sequence[SummaryRow], means: Sequence[FilterMean]) -> Iterator[str]:
+    """`rows` and `means` are over all sequences."""
+    usable = candidates(rows)
+    # Blanking wins on P and loses on U by construction, so naming it would say nothing.
+    compared = {row.filter for row in usable} - {"blank"}
+    yield from _ranking([mean for mean in means if mean.filter in compared] or means)
+    yield from _surviving_detail([row for row in usable if row.filter in compared])
+    yield from _misleading_protection(usable)
+    for row in rows:
+        if row.origin == "thermal":
+            yield rich(
+                "<b>A high P does not make thermal footage private.</b> It scores P = {} because "
+                "heat and light have different histograms. Nawaz and colleagues saw recognisable "
+                "features in thermal patches that scored high. Its U ({}) also falls with any "
+                "offset between the cameras.",
+                decimal(row.protection),
+                decimal(row.utility),
+            )
+        elif row.filter == "perturb":
+            yield rich(
+                "<b>perturb moves the box and hides nothing in it,</b> so it is never counted "
+                "among the best trade-offs."
+            )
+
+
+def _ranking(means: Sequence[FilterMean]) -> Iterator[str]:
+    if len(means) == 1:
+        (only,) = means
+        yield rich(
+            "<b>{} scores P = {} for protection and U = {} for utility{}.</b> Both run up to 1: "
+            "P rises as the target's colours change, and U falls as its structure is lost.",
+            only.filter,
+            decimal(only.protection),
+            decimal(only.utility),
+            f", averaged over {only.settings} settings" if only.settings > 1 else "",
+        )
+        return
+    for score, symbol, claim in (
+        ("protection", "P", "changes the targets' colours most"),
+        ("utility", "U", "keeps most of their structure"),
+    ):
+        first, *rest = sorted(means, key=lambda mean: -getattr(mean, score))
+        best, second = (getattr(mean, f"{score}_interval") for mean in (first, rest[0]))
+        tied = decimal(getattr(first, score)) == decimal(getattr(rest[0], score))
+        close = tied or bool(best and second and best[0] <= second[1])
+        yield rich(
+            "<b>{} {}{}:</b> {} {} = {}{}, against {}.",
+            first.filter,
+            claim,
+            f", but {rest[0].filter} is too close to call" if close else "",
+            score,
+            symbol,
+            decimal(getattr(first, score)),
+            " on average" if first.settings > 1 else "",
+            listed(f"{decimal(getattr(mean, score))} for {mean.filter}" for mean in rest[:4]),
+        )
+
+
+def _surviving_detail(rows: Sequence[SummaryRow]) -> Iterator[str]:
+    strongest = [
+        min(settings, key=lambda row: row.detail_max)
+        for settings in grouped(rows, lambda row: row.filter).values()
+    ]
+    if exposed := [row for row in strongest if row.detail_max >= HIGH]:
+        yield rich(
+            "<b>At every setting tried, {} {} some target with much of its detail.</b> "
+            "Even at best, the worst box has D = {}, where 1 is untouched.",
+            listed(row.filter for row in exposed),
+            "leaves" if len(exposed) == 1 else "leave",
+            listed(_with_setting(row.detail_max, row) for row in exposed),
+        )
+    elif strongest:
+        least = min(strongest, key=lambda row: row.detail_max)
+        yield rich(
+            "<b>The least detail survives under <code>{}</code>,</b> short of blanking: the worst "
+            "box has D = {}, where 1 is untouched. A low D does not prove anonymity.",
+            least.setting,
+            decimal(least.detail_max),
+        )
+
+
+def _with_setting(value: float, row: SummaryRow) -> str:
+    return rich("{} under <code>{}</code>", decimal(value), row.setting)
+
+
+def _misleading_protection(rows: Sequence[SummaryRow]) -> Iterator[str]:
+    if fooled := [row for row in rows if min(row.protection, row.detail) >= HIGH]:
+        clearest = max(fooled, key=lambda row: min(row.protection, row.detail))
+        yield rich(
+            "<b>P is high where detail survives.</b> <code>{}</code> scores P = {}, yet D = {} on "
+            "average: the colours changed, and much of what identifies a target did not.{}",
+            clearest.setting,
+            decimal(clearest.protection),
+            decimal(clearest.detail),
+            f" Both are at least {HIGH} for {counted(len(fooled), 'setting')}."
+            if fooled[1:]
+            else "",
+        )
