@@ -1,0 +1,36 @@
+"""The kernel of `pixelate`."""
+
+import numpy as np
+
+from veilmeter.compiled import kernel
+from veilmeter.filters.base import Pixels
+
+
+@kernel
+def fill_blocks(rows: Pixels, channels: int, block: int, out: Pixels) -> None:
+    """Fill each block with its mean, rounded half up. A row holds its channels interleaved."""
+    height, length = rows.shape
+    column_sums = np.empty(length, np.uint32)
+    for top in range(0, height, block):
+        bottom = min(top + block, height)
+        for x in range(length):
+            column_sums[x] = 0
+        for y in range(top, bottom):
+            row = rows[y]
+            for x in range(length):
+                column_sums[x] += row[x]
+        first = out[top]
+        for left in range(0, length, block * channels):
+            columns = min(block, (length - left) // channels)
+            area = columns * (bottom - top)
+            for start in range(left, left + channels):
+                total = 0
+                for column in range(columns):
+                    total += column_sums[np.uint64(start + column * channels)]
+                mean = (2 * total + area) // (2 * area)
+                for column in range(columns):
+                    first[np.uint64(start + column * channels)] = mean
+        for y in range(top + 1, bottom):
+            row = out[y]
+            for x in range(length):
+                row[x] = first[x]

@@ -1,0 +1,46 @@
+"""Nawaz's cartoon: a median blur, flattened by mean shift, with its edges put back."""
+
+import cv2
+import numpy as np
+
+from veilmeter.errors import InputError
+from veilmeter.filters.base import Filter, Pixels, Target, round_ratio
+from veilmeter.images import to_grey, to_rgb
+
+#: A pixel whose |Sobel x| + |Sobel y| exceeds this keeps its blurred colour.
+EDGE_THRESHOLD = 20
+
+
+def _radii(intensity: int) -> tuple[int, int, int]:
+    """The median kernel, and the mean shift's spatial and colour radii."""
+    median = round_ratio(7 * intensity, 50) | 1
+    return median, round_ratio(2 * intensity, 5), round_ratio(4 * intensity, 5)
+
+
+class Cartoon(Filter):
+    name = "cartoon"
+    cost = 20.0
+
+    def strength(self, intensity: int) -> int:
+        # Intensities that share their radii are one strength, so they are computed once.
+        same_as_previous = intensity > 1 and _radii(intensity - 1) == _radii(intensity)
+        return intensity - same_as_previous
+
+    def render(self, target: Target, strength: int, out: Pixels) -> None:
+        from veilmeter.filters.mean_shift import MeanShift  # Numba takes half a second to load
+
+        if out.dtype != np.uint8:
+            raise InputError("cartoon is defined for 8-bit pictures only. Choose another filter.")
+        median, spatial, colour = _radii(strength)
+        prepared_for, shift = target.memo.get(self.name, (None, None))
+        if prepared_for != median:
+            smooth = to_rgb(np.asarray(cv2.medianBlur(target.region, median)))
+            grey = to_grey(smooth)
+            across, down = cv2.Sobel(grey, cv2.CV_16S, 1, 0), cv2.Sobel(grey, cv2.CV_16S, 0, 1)
+            flat = np.abs(across) + np.abs(down) <= EDGE_THRESHOLD
+            shift = MeanShift(smooth, flat.astype(np.uint8))
+            target.memo[self.name] = median, shift
+        coloured = out if out.ndim == 3 else np.empty((*out.shape, 3), np.uint8)
+        shift.filter(spatial, colour, coloured)
+        if out.ndim == 2:
+            out[...] = coloured[..., 0]

@@ -1,0 +1,67 @@
+"""The filters that are one operation on the region."""
+
+import cv2
+
+from veilmeter.filters.base import Filter, Pixels, Target, round_ratio
+
+
+class Blank(Filter):
+    """Black."""
+
+    name = "blank"
+    has_intensity = False
+
+    def render(self, target: Target, strength: int, out: Pixels) -> None:
+        out.fill(0)
+
+
+class _Sized(Filter):
+    unit = "pixels"
+
+    def strength(self, intensity: int) -> int:
+        return self.valid_size(round_ratio(2 * intensity, 5))
+
+
+class Blur(_Sized):
+    """A box filter, as in Nawaz."""
+
+    name = "blur"
+
+    def render(self, target: Target, strength: int, out: Pixels) -> None:
+        cv2.blur(target.region, (strength, strength), out)
+
+
+class Gaussian(_Sized):
+    """Korshunov's blur."""
+
+    name = "gaussian"
+    cost = 3.0
+
+    def valid_size(self, size: int) -> int:
+        return size | 1
+
+    def render(self, target: Target, strength: int, out: Pixels) -> None:
+        cv2.GaussianBlur(target.region, (strength, strength), 0, out)
+
+
+class Pixelate(_Sized):
+    """Blocks from the top-left corner, each filled with its mean."""
+
+    name = "pixelate"
+
+    def render(self, target: Target, strength: int, out: Pixels) -> None:
+        from veilmeter.filters.blocks import fill_blocks  # Numba takes half a second to load
+
+        rows = (len(out), -1)
+        channels = 1 if out.ndim == 2 else out.shape[2]
+        fill_blocks(target.region.reshape(rows), channels, strength, out.reshape(rows))
+
+
+class Mask(Filter):
+    """Korshunov's masking: black laid over the region. The strength is the opacity in percent."""
+
+    name = "mask"
+    unit = "opacity"
+
+    def render(self, target: Target, strength: int, out: Pixels) -> None:
+        out[...] = (target.region.astype(f"u{2 * out.itemsize}") * (100 - strength) + 50) // 100

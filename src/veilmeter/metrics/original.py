@@ -1,0 +1,64 @@
+"""Scores many outputs against one original region."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.images import Image, to_grey
+from veilmeter.metrics.detail import Detail
+from veilmeter.metrics.protection import hellinger, histogram_roots
+from veilmeter.metrics.utility import Structure
+
+Scores = NDArray[np.float64]
+
+
+class Original:
+    """A region with what each score needs of it, computed on first use.
+
+    Every method takes a stack of outputs, each of the region's shape, and gives a score for each.
+    """
+
+    def __init__(self, region: Image) -> None:
+        self._region = _plain(region)
+        self._grey = to_grey(self._region)
+        self._roots: Scores | None = None
+        self._structure: Structure | None = None
+        self._detail: Detail | None = None
+
+    def scores(self, outputs: Image) -> Scores:
+        """P, U and D in three columns."""
+        greys = self._greys(outputs)
+        return np.array([self.protection(outputs), self.utility(greys), self.detail(greys)]).T
+
+    def protection(self, outputs: Image) -> Scores:
+        if outputs.shape[1:] != self._region.shape:
+            raise ValueError(f"{outputs.shape[1:]} is not the original's {self._region.shape}")
+        if self._roots is None:
+            self._roots = histogram_roots(self._region.ravel(), 3 if self._region.ndim == 3 else 1)
+        out = np.empty(len(outputs))
+        hellinger(self._roots, _plain(outputs).reshape(len(outputs), -1), out)
+        return out
+
+    def utility(self, outputs: Image) -> Scores:
+        self._structure = self._structure or Structure(self._grey)
+        out = np.empty(len(outputs))
+        self._structure.similarity(self._greys(outputs), out)
+        return out
+
+    def detail(self, outputs: Image) -> Scores:
+        self._detail = self._detail or Detail(self._grey)
+        out = np.empty(len(outputs))
+        self._detail.surviving(self._greys(outputs), out)
+        return out
+
+    def _greys(self, outputs: Image) -> Image:
+        # The kernels check no bounds.
+        if outputs.shape[1:3] != self._grey.shape:
+            raise ValueError(f"{outputs.shape[1:]} is not the original's {self._region.shape}")
+        if outputs.ndim == 3:
+            return _plain(outputs)
+        return to_grey(outputs.reshape(-1, *outputs.shape[2:])).reshape(outputs.shape[:3])
+
+
+def _plain(pixels: Image) -> Image:
+    """Contiguous and writable: any other array would have Numba compile each kernel again."""
+    return pixels if pixels.flags.carray else pixels.copy()

@@ -1,0 +1,162 @@
+"""Utility U (Nawaz, eq. 14-16): mean SSIM over full 11x11 Gaussian windows.
+
+Pixels are centred on their mean first, which keeps float32 variances accurate.
+"""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.compiled import inlined, kernel
+from veilmeter.compiled.simd import (
+    Vector,
+    lane,
+    lane_numbers,
+    load,
+    multiply_add,
+    splat,
+    store,
+    totals,
+    where_at_most,
+)
+from veilmeter.images import Image
+
+LANES = 16
+TAPS = 11
+SIGMA = 1.5
+C1 = (0.01 * 255) ** 2
+C2 = (0.03 * 255) ** 2
+
+Floats = NDArray[np.float32]
+
+
+@cache
+def _taps(length: int) -> Floats:
+    """The window along an axis, cut to the longest odd length that fits, padded with zeros."""
+    radius = (length - 1) // 2
+    weights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / SIGMA) ** 2)
+    return np.pad(weights / weights.sum(), (0, TAPS - len(weights))).astype(np.float32)
+
+
+class Structure:
+    """A grey original with its window moments, which serve every output compared with it."""
+
+    def __init__(self, grey: Image) -> None:
+        height, width = grey.shape
+        self._down, self._across = _taps(min(height, TAPS)), _taps(min(width, TAPS))
+        self._moments = _original_moments(grey, self._down, self._across)
+
+    def similarity(self, outputs: Image, out: NDArray[np.float64]) -> None:
+        """Write U for each of a stack of grey outputs."""
+        _mean_ssim(self._moments, outputs, self._down, self._across, out)
+
+
+@inlined
+def _windows(length: int) -> int:
+    """How many full windows fit along an axis."""
+    return length - (min(length, TAPS) - 1) // 2 * 2
+
+
+@inlined
+def _aligned_zeros(count: int) -> Floats:
+    """Vectors that straddle cache lines load at half the speed."""
+    spare = np.empty(count + LANES, np.float32)
+    for index in range(len(spare)):
+        spare[index] = 0
+    start = -np.int64(spare.ctypes.data // 4) % LANES
+    return spare[start : start + count]
+
+
+@inlined
+def _centre(grey: Image, plane: Floats, stride: int) -> np.float32:
+    """Fill `plane` with the pixels less their mean, and return that mean."""
+    height, width = grey.shape
+    total = 0
+    flat = grey.reshape(-1)
+    for index in range(len(flat)):
+        total += flat[index]
+    mean = np.float32(total // len(flat))
+    for y in range(height):
+        for x in range(width):
+            plane[np.uint64(y * stride + x)] = np.float32(grey[y, x]) - mean
+    return mean
+
+
+@inlined
+def _sum_down(a: Floats, b: Floats, start: int, stride: int, taps: Floats, sums: Floats) -> None:
+    """Weigh 11 rows of b, b*b and a*b into three rows of `sums`."""
+    for x in range(0, stride, LANES):
+        plain = square = cross = splat(np.float32(0), LANES)
+        for tap in range(TAPS):
+            value = load(b, start + tap * stride + x, LANES)
+            weighted = value * taps[tap]
+            plain += weighted
+            square = multiply_add(weighted, value, square)
+            cross = multiply_add(weighted, load(a, start + tap * stride + x, LANES), cross)
+        store(sums, x, plain)
+        store(sums, stride + x, square)
+        store(sums, 2 * stride + x, cross)
+
+
+@inlined
+def _sum_across(sums: Floats, start: int, taps: Floats) -> Vector:
+    total = load(sums, start, LANES) * taps[0]
+    for tap in range(1, TAPS):
+        total = multiply_add(load(sums, start + tap, LANES), taps[tap], total)
+    return total
+
+
+@kernel
+def _original_moments(
+    grey: Image, down: Floats, across: Floats
+) -> tuple[Floats, Floats, Floats, np.float32]:
+    """The centred pixels, each window's centred mean and variance, and the centre."""
+    height, width = grey.shape
+    stride = -(-width // LANES) * LANES
+    rows = _windows(height)
+    plane = _aligned_zeros((rows + TAPS - 1) * stride)
+    means, variances = _aligned_zeros(rows * stride), _aligned_zeros(rows * stride)
+    sums = _aligned_zeros(3 * stride + LANES)
+    centre = _centre(grey, plane, stride)
+    for y in range(rows):
+        _sum_down(plane, plane, y * stride, stride, down, sums)
+        for x in range(0, _windows(width), LANES):
+            mean = _sum_across(sums, x, across)
+            store(means, y * stride + x, mean)
+            store(variances, y * stride + x, _sum_across(sums, stride + x, across) - mean * mean)
+    return plane, means, variances, centre
+
+
+@kernel
+def _mean_ssim(
+    moments: tuple[Floats, Floats, Floats, np.float32],
+    outputs: Image,
+    down: Floats,
+    across: Floats,
+    out: NDArray[np.float64],
+) -> None:
+    original, means, variances, centre = moments
+    count, height, width = outputs.shape
+    stride = -(-width // LANES) * LANES
+    rows, columns = _windows(height), _windows(width)
+    plane = _aligned_zeros(len(original))
+    sums = _aligned_zeros(3 * stride + LANES)
+    zero = splat(np.float32(0), LANES)
+    for index in range(count):
+        own_centre = _centre(outputs[index], plane, stride)
+        total = 0.0
+        for y in range(rows):
+            _sum_down(original, plane, y * stride, stride, down, sums)
+            row_total = zero
+            for x in range(0, columns, LANES):
+                mean_a, mean_b = load(means, y * stride + x, LANES), _sum_across(sums, x, across)
+                variance_b = _sum_across(sums, stride + x, across) - mean_b * mean_b
+                covariance = _sum_across(sums, 2 * stride + x, across) - mean_a * mean_b
+                spread = load(variances, y * stride + x, LANES) + variance_b
+                mean_a, mean_b = mean_a + centre, mean_b + own_centre
+                numerator = (mean_a * mean_b * 2 + C1) * (covariance * 2 + C2)
+                ssim = numerator / ((mean_a * mean_a + mean_b * mean_b + C1) * (spread + C2))
+                row_total += where_at_most(lane_numbers(zero), columns - 1 - x, ssim, zero)
+            total += lane(totals((row_total,)), 0)
+        out[index] = total / (rows * columns)
