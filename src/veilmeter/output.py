@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
+from zlib import crc32
 
 from veilmeter.errors import InputError, VeilmeterError
 
 #: Lists what Veilmeter wrote into a folder, so that `overwrite` removes nothing else.
 LISTING = ".veilmeter-files"
 PARTIAL_PREFIX = ".veilmeter-partial-"
+_live_stages: set[Path] = set()
 
 
 def check_target(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
@@ -29,7 +31,7 @@ def check_target(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) ->
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Turn a full disk or a read-only place into a message about `path`."""
+    """Turn a full disk into a message about `path`."""
     try:
         yield
     except OSError as error:
@@ -41,18 +43,39 @@ def writing(path: Path) -> Iterator[None]:
         raise
 
 
+def discard_stages() -> None:
+    """Remove all unfinished output, for a process that is about to exit without its threads."""
+    for stage in list(_live_stages):
+        _remove(stage)
+
+
+def _remove(stage: Path) -> None:
+    if stage.is_dir():
+        shutil.rmtree(stage, ignore_errors=True)
+    elif stage.exists():
+        stage.unlink(missing_ok=True)
+    _live_stages.discard(stage)
+
+
+@contextmanager
+def _staging(stage: Path, target: Path) -> Iterator[None]:
+    _live_stages.add(stage)
+    try:
+        with writing(target):
+            stage.parent.mkdir(parents=True, exist_ok=True)
+            yield
+    finally:
+        _remove(stage)
+
+
 @contextmanager
 def staged_file(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a hidden path with the same suffix, which becomes `path` if the block succeeds."""
     check_target(path, overwrite=overwrite, inputs=inputs)
     stage = path.with_name(f"{PARTIAL_PREFIX}{uuid4().hex}{path.suffix}")
-    try:
-        with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            yield stage
-            stage.replace(path)
-    finally:
-        stage.unlink(missing_ok=True)
+    with _staging(stage, path):
+        yield stage
+        stage.replace(path)
 
 
 @contextmanager
@@ -70,14 +93,14 @@ def staged_folder(
     for name in expected:
         check_target(folder / name, overwrite=overwrite, inputs=inputs)
     home = folder if folder.exists() else folder.parent
-    stage = home / f"{PARTIAL_PREFIX}{uuid4().hex}"
-    try:
-        with writing(folder):
-            stage.mkdir(parents=True)
-            yield stage
-            _move_in(stage, folder, overwrite, inputs)
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
+    prefix = f"{PARTIAL_PREFIX}{crc32(bytes(folder.resolve())):08x}-"
+    stage = home / f"{prefix}{uuid4().hex}"
+    with _staging(stage, folder):
+        stage.mkdir()
+        yield stage
+        _move_in(stage, folder, overwrite, inputs)
+    for left_by_a_killed_run in home.glob(f"{prefix}*"):
+        _remove(left_by_a_killed_run)
 
 
 def _move_in(stage: Path, folder: Path, overwrite: bool, inputs: list[Path]) -> None:

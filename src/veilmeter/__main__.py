@@ -1,0 +1,3 @@
+from veilmeter.cli import main
+
+main()

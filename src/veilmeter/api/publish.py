@@ -1,0 +1,64 @@
+"""The frame around every measuring call: a runner, and an output folder that appears whole."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from veilmeter.execution import Runner
+from veilmeter.filters import Filter
+from veilmeter.images import Image
+from veilmeter.output import staged_folder
+from veilmeter.results.base import Result
+
+
+@dataclass
+class Run:
+    runner: Runner
+    #: Files written here appear in the output folder at the end. None without an output folder.
+    stage: Path | None
+    result: Result | None = None
+
+    def publish(
+        self,
+        result: Result,
+        *,
+        patches: Sequence[Image] = (),
+        filters: Mapping[str, Filter] | None = None,
+    ) -> None:
+        """Log the result's notes, and write it with its report if there is an output folder."""
+        self.result = result
+        for note in result.notes:
+            logging.getLogger("veilmeter").warning("%s", note)
+        if self.stage is not None:
+            from veilmeter.reporting import write_report  # matplotlib is slow to load
+
+            result.write(self.stage)
+            write_report([result], self.stage, patches=patches, filters=filters or {})
+
+
+@contextmanager
+def measuring(
+    out: str | PathLike[str] | None,
+    *,
+    overwrite: bool,
+    inputs: Iterable[Path],
+    jobs: int | None,
+    scheduler: str | None,
+    progress: bool,
+) -> Iterator[Run]:
+    """Check the output folder before the work, and fill it only if the block succeeds."""
+    folder = None if out is None else Path(out)
+    with ExitStack() as stack:
+        run = Run(
+            stack.enter_context(Runner(jobs, scheduler, progress=progress, output=folder)), None
+        )
+        if folder is not None:
+            expected = (Result.FILE, "summary.csv", "report.html")
+            staging = staged_folder(folder, overwrite=overwrite, inputs=inputs, expected=expected)
+            run.stage = stack.enter_context(staging)
+        yield run
+    if folder is not None and run.result is not None:
+        run.result.attach(folder)

@@ -1,0 +1,91 @@
+"""The `veilmeter` command. Each command is a thin call of the library function of its name."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from veilmeter.errors import VeilmeterError
+from veilmeter.version import __version__
+
+COMMANDS = "demo evaluate faces recommend track apply audit preview study report".split()
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"veilmeter {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _veilmeter(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Does this anonymisation work, and what does it cost? Start with `veilmeter demo`."""
+
+
+for _name in COMMANDS:
+    if find_spec(f"veilmeter.cli.{_name}"):
+        _command = getattr(import_module(f"veilmeter.cli.{_name}"), _name)
+        if isinstance(_command, typer.Typer):
+            app.add_typer(_command, name=_name)
+        else:
+            app.command(_name)(_command)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    logger = logging.getLogger("veilmeter")
+    handler = _ToStandardError()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        app(list(arguments), prog_name="veilmeter")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except VeilmeterError as error:
+        logger.error("%s", error)
+        return BAD_INPUT
+    except OSError as error:
+        logger.error("%s", f"{error.filename}: {error.strerror}." if error.filename else error)
+        return BAD_INPUT
+    finally:
+        logger.removeHandler(handler)
+    return 0
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "" if record.levelno == logging.INFO else f"{record.levelname.lower()}: "
+        # Looked up each time, because a progress bar swaps the stream to print above itself.
+        print(prefix + record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = run(sys.argv[1:])
+    if status == INTERRUPTED:
+        from veilmeter.output import discard_stages
+
+        discard_stages()
+        print("Stopped. Run the same command again to go on.", file=sys.stderr, flush=True)
+        os._exit(status)  # an ordinary exit would wait for kernels that are still running
+    sys.exit(status)
