@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,16 +37,20 @@ class Boxes:
     label: NDArray[np.object_] | None = field(default=None, kw_only=True)
     #: Crowds, outlines and the like, which are no targets but may hold people.
     regions: Boxes | None = field(default=None, kw_only=True)
+    #: Only every `step`-th frame was annotated.
+    step: int = field(default=1, kw_only=True)
 
     # What the file says about its footage; `annotations.boxes_for` uses these up.
     #: Each row's line in the file.
     line: NDArray[np.int64] | None = field(default=None, kw_only=True)
-    #: The name of each row's image.
-    image: NDArray[np.object_] | None = field(default=None, kw_only=True)
+    #: The name of each frame's image, with or without boxes.
+    images: Mapping[int, str] | None = field(default=None, kw_only=True)
+    #: False where `frame` is only the image's place in name order.
+    numbered: bool = field(default=True, kw_only=True)
     #: The width and height that each row was drawn on, NaN where the file does not say.
     drawn_on: NDArray[np.float64] | None = field(default=None, kw_only=True)
     #: The number and rate of the frames, where a tool counts at a rate of its own.
-    clock: tuple[int | None, float] | None = field(default=None, kw_only=True)
+    clock: tuple[int | None, float | None] | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(
@@ -69,12 +75,23 @@ class Boxes:
             np.full(count, score, np.float64),
         )
 
+    @classmethod
+    def joined(cls, parts: Sequence[Boxes]) -> Boxes:
+        """The rows of one or more `Boxes` of the same footage, in turn."""
+        names = ["frame", "track", "xywh", "ignore", "score"]
+        if all(part.label is not None for part in parts):
+            names.append("label")
+        columns: list[Any] = [np.concatenate([getattr(p, name) for p in parts]) for name in names]
+        return cls(**dict(zip(names, columns, strict=True)))
+
     def __len__(self) -> int:
         return len(self.frame)
 
     def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.integer]) -> Boxes:
         columns = {column.name: getattr(self, column.name) for column in fields(self)}
-        chosen = {name: v[rows] for name, v in columns.items() if isinstance(v, np.ndarray)}
+        chosen: dict[str, Any] = {
+            name: v[rows] for name, v in columns.items() if isinstance(v, np.ndarray)
+        }
         return replace(self, **chosen)
 
     def sorted(self) -> Boxes:
@@ -103,4 +120,4 @@ class Boxes:
             edges = np.hstack([np.floor(start), np.ceil(end)])
         else:
             edges = np.floor(np.hstack([start, end]) + 0.5)
-        return np.clip(edges, 0, np.tile(frame_sizes, 2)).astype(np.int64)
+        return np.asarray(np.clip(edges, 0, np.tile(frame_sizes, 2)), np.int64)

@@ -1,7 +1,9 @@
 """Reads the box files that users already have, and ties them to footage."""
 
-from veilmeter.annotations.mot import write_mot
-from veilmeter.annotations.reading import BoxOptions, boxes_for, read_boxes
+from veilmeter.annotations.detect import FORMATS
+from veilmeter.annotations.formats.mot import write_mot
+from veilmeter.annotations.reading import boxes_for, read_boxes
+from veilmeter.annotations.request import BoxOptions
 from veilmeter.annotations.table import Table, read_table
 
-__all__ = ["BoxOptions", "Table", "boxes_for", "read_boxes", "read_table", "write_mot"]
+__all__ = ["FORMATS", "BoxOptions", "Table", "boxes_for", "read_boxes", "read_table", "write_mot"]

@@ -1,6 +1,8 @@
 """Text tables as people and spreadsheets save them."""
 
+import codecs
 import csv
+import io
 import logging
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -41,6 +43,15 @@ class Table:
         """A row's cells, without the empty ones at its end."""
         return _split(self.rows[row], self.separator)
 
+    def sample(self) -> list[list[str]]:
+        """The cells of up to about a hundred rows, from all over the table."""
+        return [self.cells(row) for row in range(0, len(self), 1 + len(self) // 100)]
+
+    def usual_width(self) -> int:
+        """How many cells most rows have, lone values aside."""
+        widths = [len(cells) for cells in self.sample() if len(cells) > 1]
+        return max(widths, key=lambda width: (widths.count(width), width), default=1)
+
     def column(self, *names: str) -> int | None:
         """The position of the first of these names that the header has."""
         return next((self.header.index(name) for name in names if name in self.header), None)
@@ -69,12 +80,16 @@ class Table:
         return values
 
     def _checked_rows(self, columns: Sequence[int] | None) -> Iterator[list[float]]:
-        widths = [len(self.cells(row)) for row in range(min(len(self), _SAMPLE_ROWS))]
-        width = max(columns) + 1 if columns else max(widths, key=lambda w: (widths.count(w), w))
+        width = max(columns) + 1 if columns else self.usual_width()
         for line, cells in self:
             if len(cells) < width or (columns is None and len(cells) > width):
                 raise self.wrong_width(line, len(cells), width)
             yield [self.number(cells[column], line) for column in columns or range(width)]
+
+    def is_padded(self, line: int, width: int) -> bool:
+        """Whether the row on this line has separators for `width` cells, though some are empty."""
+        row = self.rows[int(np.searchsorted(self.lines, line))]
+        return self.separator is not None and row.count(self.separator) >= width - 1
 
     def wrong_width(self, line: int, found: int, expected: int) -> InputError:
         """The error for a row with too few or too many cells."""
@@ -86,16 +101,25 @@ class Table:
         return InputError(cause, self.path, line)
 
 
-def read_text(path: Path) -> str:
-    """The text of a UTF-8 file, within the size limit."""
+def read_bytes(path: Path) -> bytes:
+    """A file's content, within the size limit and without a byte-order mark."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"is over the limit of {MAX_BYTES >> 20} MB. Split it.", path)
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}. Check the path.", path) from None
+
+
+def as_text(content: bytes, path: Path) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8").read()
     except UnicodeDecodeError:
         raise InputError("is not UTF-8 text. Save it as UTF-8.", path) from None
+
+
+def read_text(path: Path) -> str:
+    return as_text(read_bytes(path), path)
 
 
 def read_table(path: Path, *, names: Collection[str] = ()) -> Table:
@@ -110,12 +134,7 @@ def read_table(path: Path, *, names: Collection[str] = ()) -> Table:
 def parse_table(text: str, path: Path, *, names: Collection[str] = ()) -> Table:
     """`read_table` for text that is already in memory."""
     every = text.split("\n")
-    kept = [
-        index
-        for index, row in enumerate(every)
-        if row[:1].isdigit()
-        or ((content := row.strip(' \t\xa0,;|"\x1a')) and not content.startswith(_COMMENT_MARKS))
-    ]
+    kept = [index for index, row in enumerate(every) if row[:1].isdigit() or has_content(row)]
     if not kept:
         raise InputError("is empty: it has no rows. Check that this is the right file.", path)
     rows = [every[index] for index in kept]
@@ -128,6 +147,12 @@ def parse_table(text: str, path: Path, *, names: Collection[str] = ()) -> Table:
             "%s, line %d: skipped as a title: %r", path, table.lines[title], rows[title][:60]
         )
     return replace(table, header=header, rows=rows[start:], lines=table.lines[start:])
+
+
+def has_content(row: str) -> bool:
+    """False for a comment, and for a row of nothing but spaces and separators."""
+    content = row.strip().strip(' \t,;|"\x1a')
+    return bool(content) and not content.startswith(_COMMENT_MARKS)
 
 
 def is_number(cell: str) -> bool:

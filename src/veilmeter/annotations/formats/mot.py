@@ -1,5 +1,6 @@
 """MOTChallenge rows: `frame, id, left, top, width, height, ...`, counted from 1."""
 
+import re
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations.checks import checked_boxes
-from veilmeter.annotations.table import Table, read_text
+from veilmeter.annotations.request import Request
+from veilmeter.annotations.rows import checked_boxes
+from veilmeter.annotations.table import Table, read_bytes, read_text
 from veilmeter.boxes import Boxes
 
 _CLASSES = (
@@ -30,7 +32,7 @@ _NO_SCORE = -1
 _ROWS_PER_WRITE = 50_000
 
 
-def read_mot(table: Table) -> Boxes:
+def read(table: Table, request: Request) -> Boxes:
     values = table.numbers()
     width = values.shape[1]
     if width < 6:
@@ -46,9 +48,20 @@ def read_mot(table: Table) -> Boxes:
     boxes = checked_boxes(
         table.path, table.lines, values[:, 0] - 1, values[:, 1], xywh, ignore=ignore, score=score
     )
-    if width not in (8, 9):
-        return boxes
-    return replace(boxes, label=_labels(values[:, 7], table.path, is_ground_truth))
+    label = _labels(values[:, 7], request.path, is_ground_truth) if width in (8, 9) else None
+    size = _declared_size(request.path)
+    return replace(
+        boxes, label=label, drawn_on=np.broadcast_to(size, (len(boxes), 2)) if size else None
+    )
+
+
+def _declared_size(path: Path) -> list[float]:
+    """The frame size in the `seqinfo.ini` of the sequence that holds this `gt` or `det` file."""
+    info = path.parent.parent / "seqinfo.ini"
+    if path.parent.name not in ("gt", "det") or not info.is_file():
+        return []
+    found = dict(re.findall(rb"im(width|height) *= *([1-9]\d*)", read_bytes(info).lower()))
+    return [float(found[b"width"]), float(found[b"height"])] if len(found) == 2 else []
 
 
 def _are_flags(column: NDArray[np.float64]) -> bool:
@@ -57,7 +70,7 @@ def _are_flags(column: NDArray[np.float64]) -> bool:
 
 def _labels(classes: NDArray[np.float64], path: Path, is_ground_truth: bool) -> NDArray[np.object_]:
     listing = path.with_name("labels.txt")
-    known = _CLASSES if is_ground_truth else ()
+    known: tuple[str, ...] = _CLASSES if is_ground_truth else ()
     if listing.is_file() and listing != path:
         known = tuple(name.strip() for name in read_text(listing).splitlines())
     names: dict[float, str] = {-1: "", **dict(enumerate(known, 1))}

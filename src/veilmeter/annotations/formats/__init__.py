@@ -1,0 +1,1 @@
+"""One small reader for each format; `annotations.detect` chooses among them."""

@@ -1,0 +1,141 @@
+"""Label Studio's video rectangles: keyframes in percent, counted from 1 at the project's rate."""
+
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from veilmeter.annotations.json import FrameNumber, shaped
+from veilmeter.annotations.request import Request
+from veilmeter.annotations.rows import FRACTIONS, Rows, check_count
+from veilmeter.annotations.shapes import turned
+from veilmeter.boxes import Boxes
+from veilmeter.errors import InputError
+
+
+@dataclass(slots=True)
+class _Keyframe:
+    frame: FrameNumber
+    x: float
+    y: float
+    width: float
+    height: float
+    enabled: bool = True
+    rotation: float | None = None
+    time: float | None = None
+    score: float | None = None
+
+
+@dataclass(slots=True)
+class _Track:
+    sequence: list[_Keyframe]
+    labels: list[str] | None = None
+    framesCount: FrameNumber | None = None
+    duration: float | None = None
+
+
+@dataclass(slots=True)
+class _Result:
+    type: str = ""
+    value: dict[str, Any] = field(default_factory=dict)
+    score: float | None = None
+    original_width: float | None = None
+    original_height: float | None = None
+
+
+@dataclass(slots=True)
+class _Annotation:
+    result: list[_Result] = field(default_factory=list)
+    was_cancelled: bool = False
+    ground_truth: bool = False
+
+
+def read(data: Any, request: Request) -> Boxes:
+    tasks = shaped(data if isinstance(data, list) else [data], list[dict[str, Any]], request.path)
+    if all("result" in task for task in tasks):
+        tasks = [{"predictions": tasks}]
+    videos = list(dict.fromkeys(map(_video, tasks)))
+    chosen = videos[request.choose_video(videos)]
+    versions = [v for task in tasks if _video(task) == chosen for v in _versions(task, request)]
+    # One annotator's work is scored; what the others marked is still covered.
+    versions.sort(key=lambda version: version.ground_truth)
+    rows, tracks = Rows(request.path), list[_Track]()
+    for version in reversed(versions):
+        region = bool(tracks)
+        for result in version.result:
+            if result.type == "videorectangle":
+                tracks.append(shaped(result.value, _Track, request.path))
+                _add_track(rows, tracks[-1], len(tracks) - 1, result, region, request)
+    if not tracks:
+        cause = "has no video rectangles. Export a project of still images as COCO or YOLO."
+        raise InputError(cause, request.path)
+    boxes, clock = rows.boxes(), _clock(tracks)
+    return replace(
+        boxes, clock=clock, regions=boxes.regions and replace(boxes.regions, clock=clock)
+    )
+
+
+def _video(task: dict[str, Any]) -> str:
+    data = task["data"] if isinstance(task.get("data"), dict) else task
+    return next((str(value) for key, value in data.items() if "video" in key.lower()), "")
+
+
+def _versions(task: dict[str, Any], request: Request) -> list[_Annotation]:
+    """A task's annotations, or else its predictions, or the values of the JSON-MIN export."""
+    for key in ("annotations", "predictions"):
+        listed = shaped(task.get(key) or [], list[_Annotation], request.path)
+        if kept := [version for version in listed if version.result and not version.was_cancelled]:
+            return kept
+    values = [value for control in task.values() if isinstance(control, list) for value in control]
+    tracks = [value for value in values if isinstance(value, dict) and "sequence" in value]
+    return [_Annotation([_Result("videorectangle", value) for value in tracks])]
+
+
+def _add_track(
+    rows: Rows, track: _Track, number: int, result: _Result, region: bool, request: Request
+) -> None:
+    size = request.frame_size
+    if result.original_width and result.original_height:
+        drawn_on = result.original_width, result.original_height
+    elif size is None and any(key.rotation for key in track.sequence):
+        raise InputError("has turned boxes, which need the frame's size. Give it.", request.path)
+    else:
+        drawn_on = size or FRACTIONS
+    scale = np.append(np.tile(drawn_on, 2) / 100, 1)
+    keys = sorted({key.frame: key for key in track.sequence}.values(), key=lambda key: key.frame)
+    poses = [scale * (key.x, key.y, key.width, key.height, key.rotation or 0) for key in keys]
+    for index, (key, following) in enumerate(zip_longest(keys, keys[1:])):
+        count, change = 1, np.zeros(5)
+        if key.enabled and following:
+            count = following.frame - key.frame
+            change = (poses[index + 1] - poses[index]) / count
+            change[4] = ((change[4] * count + 180) % 360 - 180) / count
+        elif key.enabled:
+            count = max((track.framesCount or 0) - key.frame + 1, 1)
+        check_count(count, request.path)
+        # The enclosing box changes evenly only while the angle stays the same.
+        for step in range(count if change[4] else 1):
+            here, there = (
+                np.array(turned(pose[:4].tolist(), pose[4], about_centre=False))
+                for pose in (poses[index] + step * change, poses[index] + (step + 1 / 2) * change)
+            )
+            rows.add(
+                key.frame - 1 + step,
+                here.tolist(),
+                track=number,
+                label=(track.labels or [""])[0],
+                score=result.score if key.score is None else key.score,
+                region=region,
+                drawn_on=drawn_on,
+                count=1 if change[4] else count,
+                change=(2 * (there - here)).tolist(),
+            )
+
+
+def _clock(tracks: list[_Track]) -> tuple[int | None, float | None]:
+    count = max((track.framesCount or 0 for track in tracks), default=0) or None
+    timed = [(key.frame, key.time) for track in tracks for key in track.sequence if key.time]
+    timed = timed or [(count, track.duration) for track in tracks if count and track.duration]
+    frame, time = max(timed, default=(0, 1.0))
+    return count, frame / time if 0 < frame / time < 1e4 else None

@@ -1,0 +1,92 @@
+"""One object, one row a frame: OTB, LaSOT, VOT and GTOT."""
+
+import math
+import re
+
+import numpy as np
+
+from veilmeter.annotations.formats.columns import find_layout
+from veilmeter.annotations.request import Request
+from veilmeter.annotations.rows import Rows
+from veilmeter.annotations.shapes import enclosing, from_corners
+from veilmeter.annotations.table import Table
+from veilmeter.boxes import Boxes
+from veilmeter.errors import InputError
+
+_STATUS_CODES = ([0], [1], [2])
+
+
+def read(table: Table, request: Request) -> Boxes:
+    rows, width = Rows(request.path), table.usual_width()
+    quads: dict[int, list[float]] = {}
+    is_vot = request.path.with_name("sequence").is_file()
+    for frame, (line, cells) in enumerate(table):
+        is_mask = cells[0].startswith("m")
+        values = [table.number(cell, line) for cell in (cells[0].removeprefix("m"), *cells[1:])]
+        if all(map(math.isnan, values)) or not any(values):
+            continue
+        if values in _STATUS_CODES:
+            is_vot = True
+        elif is_mask and len(values) >= 4:
+            is_vot = True
+            rows.add(frame, values[:4], track=0, line=line)
+        elif len(values) == 4 == width:
+            quads[frame] = values
+        elif width > 4 and len(values) % 2 == 0 and len(values) >= min(width, 8):
+            rows.add(frame, enclosing(values), track=0, line=line)
+        else:
+            raise table.wrong_width(line, len(values), 8 if width > 5 else 4)
+    kind = request.options.format
+    if quads and kind is None:
+        sizes = "vot" if is_vot else "otb"
+        kind = "corners" if _are_corners(table, list(quads.values()), request) else sizes
+    shift = 1 if kind == "otb" else 0
+    for frame, (x, y, third, fourth) in quads.items():
+        box = (x - shift, y - shift, third, fourth)
+        rows.add(
+            frame,
+            from_corners(*box) if kind == "corners" else box,
+            track=0,
+            line=int(table.lines[frame]),
+        )
+    _check_length(table, request)
+    return rows.boxes()
+
+
+def _are_corners(table: Table, quads: list[list[float]], request: Request) -> bool:
+    layout = find_layout(table)
+    if layout and layout[0] != "centre" and layout[1] == [0, 1, 2, 3]:
+        return layout[0] == "corners"
+    if layout:
+        cause = "has no frame column, and its columns are not in a known order. Add the column."
+        raise InputError(cause, request.path)
+    name = request.path.stem.lower()
+    if name in ("groundtruth_v", "groundtruth_i"):
+        return True
+    start, end = np.hsplit(np.array(quads), 2)
+    # A share of the rows, since one reversed box may be a mistake in a file of corners.
+    if re.fullmatch(r"groundtruth(_rect(\.\d)?)?", name) or (end < start).any(axis=1).mean() > 0.1:
+        return False
+    if request.frame_size and len(quads) >= 10 and (end >= start).all():
+        edge = np.add(request.frame_size, 1)
+        if (end <= edge).all() and (start + end > edge).any(axis=1).all():
+            return True
+    raise request.ambiguous(
+        "its four columns could end in a size or in a corner",
+        otb="left top width height, from 1",
+        vot="the same, from 0",
+        corners="left top right bottom",
+    )
+
+
+def _check_length(table: Table, request: Request) -> None:
+    """Rows carry no frame number, so a short file might belong anywhere in the footage."""
+    placed = request.options.frame_offset or request.options.frames is not None
+    if request.frame_count and len(table) < request.frame_count and not placed:
+        raise InputError(
+            f"has {len(table)} rows, one a frame, for {request.frame_count} frames. "
+            "If it is not truncated, say where it starts with --frame-offset, or give "
+            f"--frames 0:{len(table) - 1}.",
+            request.path,
+            int(table.lines[-1]),
+        )
