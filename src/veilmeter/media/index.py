@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from veilmeter.media.container import damaged, main_stream, open_container
 from veilmeter.media.decoder import NO_TIME, VideoIndex, decode_numbered, is_damaged, packets_from
 from veilmeter.media.limits import check_frames
+from veilmeter.media.timing import DEFAULT_FPS, Timing
 from veilmeter.media.truncation import is_whole
 
 _PACKET = np.dtype(
@@ -25,15 +26,6 @@ _ONE_FRAME_A_PACKET = ("h264", "hevc", "vp9", "av1", "mpeg2video", "mpeg4", "ffv
 _MAX_REORDER = 32
 #: An MPEG-4 packet this small may be a placeholder that gives no frame.
 _PLACEHOLDER_BYTES = 19
-
-
-@dataclass(frozen=True)
-class Timing:
-    """When each frame is shown, in units of `time_base`."""
-
-    stamps: NDArray[np.int64]
-    last_duration: int
-    time_base: Fraction
 
 
 @dataclass(frozen=True)
@@ -100,7 +92,7 @@ def _read_packets(
     if name == "yuv4mpegpipe" and file_end < path.stat().st_size - len("FRAME\n"):
         raise damaged(path, f"is truncated in frame {count}")
     declared = (container.duration or 0) / av.time_base
-    if name in ("flv", "asf", "mxf", "ivf") and end < declared - max(0.5, 2 * end / count):
+    if name in ("flv", "mxf") and end < declared - max(0.5, 2 * end / count):
         raise damaged(path, f"is truncated: it should last {declared:.1f} s, not {end:.1f} s")
     return np.frombuffer(values, _PACKET)
 
@@ -159,8 +151,9 @@ def _order_by_decoding(path: Path, first: int) -> NDArray[np.int64]:
 
 def _timing(frames: NDArray[np.void], stream: av.VideoStream, format_name: str) -> Timing:
     time_base = Fraction(stream.time_base.numerator, stream.time_base.denominator)
-    rate = stream.guessed_rate or stream.average_rate or Fraction(25)
-    step = max(round(Fraction(rate.denominator, rate.numerator) / time_base), 1)
+    stated = stream.guessed_rate or stream.average_rate or Fraction(DEFAULT_FPS)
+    rate = Fraction(stated.numerator, stated.denominator)
+    step = max(round(1 / rate / time_base), 1)
     stamps = frames["dts" if format_name == "avi" else "pts"]
     if (order := _sorted_order(stamps)) is not None:
         stamps = stamps[order]
@@ -168,4 +161,4 @@ def _timing(frames: NDArray[np.void], stream: av.VideoStream, format_name: str) 
         known, steps = stamps != NO_TIME, np.diff(stamps)
         steps = np.where(known[1:] & known[:-1] & (steps > 0), steps, step)
         stamps = np.cumsum(np.r_[stamps[0] if known[0] else 0, steps])
-    return Timing(stamps, max(int(frames["duration"][-1]), 0) or step, time_base)
+    return Timing(stamps, max(int(frames["duration"][-1]), 0) or step, time_base, rate)

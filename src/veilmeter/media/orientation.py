@@ -1,5 +1,6 @@
 """The eight ways in which a picture can be stored turned or mirrored."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import cv2
@@ -30,6 +31,15 @@ class Orientation(NamedTuple):
 
     def size(self, width: int, height: int) -> Size:
         return (height, width) if self.transpose else (width, height)
+
+    def stored_corners(self, corners: Sequence[int], upright_size: Size) -> tuple[int, ...]:
+        """Where a box of the upright picture lies in the stored one."""
+        left, top, right, bottom = corners
+        if self.flip_x:
+            left, right = upright_size[0] - right, upright_size[0] - left
+        if self.flip_y:
+            top, bottom = upright_size[1] - bottom, upright_size[1] - top
+        return (top, left, bottom, right) if self.transpose else (left, top, right, bottom)
 
     def upright(self, pixels: NDArray[Any]) -> NDArray[Any]:
         """Contiguous upright pixels; the same array if they are that already."""

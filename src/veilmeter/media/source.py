@@ -4,11 +4,12 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from copy import copy
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from veilmeter.errors import InputError
 from veilmeter.images import Image
@@ -54,6 +55,17 @@ class Source(ABC):
             InputError: a frame is damaged or missing.
         """
 
+    def regions(self, frames: ArrayLike, corners: ArrayLike) -> Iterator[Image]:
+        """Yield a copy of each box's pixels, equal to cutting them from what `read` gives.
+
+        There is a frame, ascending, and a row of corners for each box, as `Boxes.corners` gives
+        them; each box must hold a pixel. A video converts only these pixels, which is faster.
+        """
+        numbers, groups = boxes_by_frame(frames, corners)
+        for image, boxes in zip(self.read(numbers), groups, strict=True):
+            for left, top, right, bottom in boxes:
+                yield image[top:bottom, left:right].copy()
+
     def with_window(self, window: tuple[int, int] | None) -> Self:
         """The same footage seen through another window, if it is 16-bit grey."""
         if window is None or self.window is None:
@@ -71,3 +83,12 @@ class Source(ABC):
         """Warn now, and keep the warning for the result."""
         self.notes += (f"{self.name}: {text}",)
         logging.getLogger("veilmeter").warning(self.notes[-1])
+
+
+def boxes_by_frame(
+    frames: ArrayLike, corners: ArrayLike
+) -> tuple[list[int], Iterator[list[list[int]]]]:
+    """The distinct frames, and the corners of each one's boxes."""
+    rows = np.reshape(corners, (-1, 4))
+    numbers, starts = np.unique(frames, return_index=True)
+    return numbers.tolist(), (rows[a:b].tolist() for a, b in pairwise([*starts, len(rows)]))

@@ -90,10 +90,31 @@ def _transport_stream(file: BinaryIO, size: int) -> bool | None:
     return None if any(tail[-a] == tail[-b] == 0x47 for a, b in last_two) else False
 
 
+def _program_stream(file: BinaryIO, size: int) -> bool | None:
+    """It declares no length, but must end with a whole packet."""
+    position = 0
+    while (header := file.read(14).ljust(14, b"\0"))[:3] == b"\0\0\1" and header[3] > 0xB9:
+        if header[3] == 0xBA:  # The head of a pack, in MPEG-2 or in MPEG-1.
+            position += 14 + (header[13] & 7) if header[4] & 0x40 else 12
+        else:
+            position += 6 + int.from_bytes(header[4:6])
+        file.seek(position)
+    return False if position > size else None
+
+
+def _asf(file: BinaryIO, size: int) -> bool | None:
+    position = 0
+    for _ in ("header", "data"):
+        position = file.seek(min(position + int.from_bytes(file.read(24)[16:], "little"), size + 1))
+    return False if position > size else None
+
+
 _CHECKS: dict[str, Callable[[BinaryIO, int], bool | None]] = {
     "mov": _mp4,
     "avi": _avi,
     "matroska": _matroska,
     "gif": _gif,
+    "asf": _asf,
+    "mpeg": _program_stream,
     "mpegts": _transport_stream,
 }

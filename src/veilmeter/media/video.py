@@ -9,7 +9,7 @@ from uuid import uuid4
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from veilmeter.errors import InputError
 from veilmeter.images import Image
@@ -17,7 +17,8 @@ from veilmeter.media.decoder import borrowed
 from veilmeter.media.index import survey
 from veilmeter.media.limits import check_pixels
 from veilmeter.media.orientation import Orientation
-from veilmeter.media.source import Source
+from veilmeter.media.planes import Layout, convert_box, planes_of
+from veilmeter.media.source import Source, boxes_by_frame
 from veilmeter.media.window import Window, find_window, windowed
 
 
@@ -49,6 +50,14 @@ class VideoSource(Source):
         self.fps = (count - 1) / float(self.times[-1]) if count > 1 else None
         if skipped := int(self._index.starts[0]):
             self.note(f"the {skipped} frames before the first keyframe cannot be decoded.")
+        layout = Layout.of(first)
+        # At an odd size the converter stretches the colour planes over the whole frame.
+        self._converts_boxes = (
+            layout.is_yuv
+            and layout.is_that_of(first)
+            and not np.remainder(self._stored_size, layout.chroma_step).any()
+            and first.height % 2 == 0
+        )
         self._format = _plain_format(first.format)
         if self._format not in ("rgb24", "gray"):
             self.window = window or find_window(self._read_plain(range(count)))
@@ -56,6 +65,19 @@ class VideoSource(Source):
     def read(self, frames: Iterable[int]) -> Iterator[Image]:
         for pixels in self._read_plain(frames):
             yield windowed(pixels, self.window) if self.window else pixels
+
+    def regions(self, frames: ArrayLike, corners: ArrayLike) -> Iterator[Image]:
+        if not self._converts_boxes:
+            yield from super().regions(frames, corners)
+            return
+        numbers, groups = boxes_by_frame(frames, corners)
+        size = self.orientation.size(*self._stored_size)
+        for (frame, reformatter), boxes in zip(self._decode(numbers), groups, strict=True):
+            layout, planes = Layout.of(frame), planes_of(frame)
+            for box in boxes:
+                stored = self.orientation.stored_corners(box, size)
+                pixels = convert_box(layout, planes, stored, "rgb24", reformatter)
+                yield self.orientation.upright(pixels)
 
     def read_stored(self, frames: Iterable[int]) -> Iterator[av.VideoFrame]:
         """Frames as the decoder gives them: neither upright nor converted, and not to be edited."""

@@ -1,0 +1,132 @@
+"""Chooses the codec and pixel format in which footage is written."""
+
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+
+from veilmeter.errors import InputError
+from veilmeter.images import Size
+from veilmeter.media.planes import ColourTags, Layout
+
+#: FFmpeg's name for each container that Veilmeter writes.
+CONTAINERS = {
+    **dict.fromkeys([".mp4", ".m4v"], "mp4"),
+    **dict.fromkeys([".ts", ".mts", ".m2ts"], "mpegts"),
+    ".mov": "mov",
+    ".mkv": "matroska",
+    ".avi": "avi",
+    ".webm": "webm",
+    ".gif": "gif",
+}
+DEFAULT_CRF = 18
+PRESET = "veryfast"
+_HOLD_FFV1 = ("matroska", "avi")
+_FFV1_RGB = {"gbrp": "bgr0", "gbrap": "bgra"}
+
+
+@dataclass(frozen=True)
+class Encoding:
+    codec: str
+    pixel_format: str
+    tags: ColourTags
+    options: dict[str, str] = field(default_factory=dict)
+    lossless: bool = False
+
+
+def choose_encoding(
+    path: Path,
+    layout: Layout,
+    size: Size,
+    *,
+    crf: int | None = None,
+    lossless_input: str | None = None,
+    hdr: tuple[str | None, str | None] = (None, None),
+) -> Encoding:
+    """What keeps the most of `layout` in the container that `path` names.
+
+    A `crf` of 0 is lossless. So is None, where the container is at home with the input's lossless
+    codec, `lossless_input`.
+    """
+    container = CONTAINERS[path.suffix.lower()]
+    if layout.family == "gray" and layout.bits > 8:
+        if container not in _HOLD_FFV1:
+            raise InputError(f"cannot hold {layout.bits}-bit grey video. Write a .mkv file.", path)
+        crf = 0
+    elif crf is None:
+        at_home = container in _HOLD_FFV1 or (lossless_input == "h264" and container != "gif")
+        crf = 0 if lossless_input and at_home else DEFAULT_CRF
+    if container == "gif":
+        return Encoding("gif", "pal8", ColourTags())
+    if crf == 0 and container in _HOLD_FFV1:
+        name = _FFV1_RGB.get(layout.name, layout.name)
+        return _checked(Encoding("ffv1", name, layout.tags, {"level": "3", "g": "1"}, True), path)
+    if crf == 0 and layout.family.startswith("gbr") and container != "webm":
+        if layout.name != "gbrp":
+            raise InputError("cannot hold this footage without loss. Write a .mkv file.", path)
+        return Encoding("libx264rgb", "rgb24", layout.tags, {"qp": "0", "preset": PRESET}, True)
+    return _checked(_for_players(container, _yuv_layout(layout, size, crf), crf, hdr), path)
+
+
+def _yuv_layout(layout: Layout, size: Size, crf: int) -> Layout:
+    family = layout.family.replace("yuva", "yuv") if layout.is_yuv else "yuv420p"
+    if family not in ("yuv420p", "yuv422p") or size[0] % 2 or size[1] % 2:
+        family = "yuv444p"
+    tags = layout.tags if layout.is_yuv else layout.tags.for_yuv()
+    if layout.family == "gray" and crf == 0:
+        tags = tags._replace(color_range=layout.tags.color_range)
+    return Layout(family, 8 if layout.bits == 8 else 10 if layout.bits <= 10 else 12, tags)
+
+
+def _for_players(
+    container: str, layout: Layout, crf: int, hdr: tuple[str | None, str | None]
+) -> Encoding:
+    plain = Encoding("", layout.name, layout.tags, lossless=crf == 0)
+    if container == "webm":
+        # VP9's scale ends at 63, not 51, and sits higher for the same quality.
+        quality = {"crf": str(min(crf + 10, 63)), "b": "0"} if crf else {"lossless": "1"}
+        speed = {"deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
+        return replace(plain, codec="libvpx-vp9", options=quality | speed)
+    if layout.bits > 8 and container != "avi":  # Players take deep video as HEVC, not as H.264.
+        private = _joined(
+            {"master-display": hdr[0], "max-cll": hdr[1], "lossless": "1" * (not crf)}
+        )
+        options = {"preset": "superfast", "crf": str(crf), "x265-params": private}
+        return replace(plain, codec="libx265", options=options)
+    # AVI has no times of display, which B-frames need.
+    private = _joined(
+        {"mastering-display": hdr[0], "cll": hdr[1], "bframes": "0" * (container == "avi")}
+    )
+    options = {"preset": PRESET, "crf" if crf else "qp": str(crf), "x264-params": private}
+    return replace(plain, codec="libx264", options=options)
+
+
+def _joined(parameters: dict[str, str | None]) -> str:
+    return ":".join(f"{name}={value}" for name, value in parameters.items() if value)
+
+
+def _checked(encoding: Encoding, path: Path) -> Encoding:
+    formats = av.Codec(encoding.codec, "w").video_formats or ()
+    if encoding.pixel_format not in (known.name for known in formats):
+        raise InputError(
+            f"{encoding.codec} cannot hold {encoding.pixel_format}. Write .mkv with --crf 0.",
+            path,
+        )
+    return encoding
+
+
+def hdr_metadata(frame: av.VideoFrame) -> tuple[str | None, str | None]:
+    """HDR10's mastering display and light levels, as x264 and x265 take them."""
+    display = light = None
+    if stored := frame.side_data.get("MASTERING_DISPLAY_METADATA"):
+        numbers = np.frombuffer(bytes(stored), np.int32).tolist()
+        if all(numbers[20:22]):  # It has both the primaries and the luminance.
+            values = [Fraction(*numbers[i : i + 2]) for i in range(0, 20, 2)]
+            rx, ry, gx, gy, bx, by, wx, wy = (round(50_000 * value) for value in values[:8])
+            low, high = (round(10_000 * value) for value in values[8:])
+            display = f"G({gx},{gy})B({bx},{by})R({rx},{ry})WP({wx},{wy})L({high},{low})"
+    if stored := frame.side_data.get("CONTENT_LIGHT_LEVEL"):
+        light = "{},{}".format(*np.frombuffer(bytes(stored), np.uint32))
+    return display, light
