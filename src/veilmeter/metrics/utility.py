@@ -24,6 +24,8 @@ from veilmeter.images import Image
 
 LANES = 16
 TAPS = 11
+#: Adding the smallest terms first loses the fewest digits.
+OUTSIDE_IN = (0, 10, 1, 9, 2, 8, 3, 7, 4, 6, 5)
 SIGMA = 1.5
 C1 = (0.01 * 255) ** 2
 C2 = (0.03 * 255) ** 2
@@ -36,7 +38,10 @@ def _taps(length: int) -> Floats:
     """The window along an axis, cut to the longest odd length that fits, padded with zeros."""
     radius = (length - 1) // 2
     weights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / SIGMA) ** 2)
-    return np.pad(weights / weights.sum(), (0, TAPS - len(weights))).astype(np.float32)
+    # Weights that sum to exactly 1 in float32 give a flat area no variance of their own.
+    weights = np.round(weights / weights.sum() * 2**20) / 2**20
+    weights[radius] += 1 - weights.sum()
+    return np.pad(weights, (0, TAPS - len(weights))).astype(np.float32)
 
 
 class Structure:
@@ -88,7 +93,7 @@ def _sum_down(a: Floats, b: Floats, start: int, stride: int, taps: Floats, sums:
     """Weigh 11 rows of b, b*b and a*b into three rows of `sums`."""
     for x in range(0, stride, LANES):
         plain = square = cross = splat(np.float32(0), LANES)
-        for tap in range(TAPS):
+        for tap in OUTSIDE_IN:
             value = load(b, start + tap * stride + x, LANES)
             weighted = value * taps[tap]
             plain += weighted
@@ -101,8 +106,8 @@ def _sum_down(a: Floats, b: Floats, start: int, stride: int, taps: Floats, sums:
 
 @inlined
 def _sum_across(sums: Floats, start: int, taps: Floats) -> Vector:
-    total = load(sums, start, LANES) * taps[0]
-    for tap in range(1, TAPS):
+    total = splat(np.float32(0), LANES)
+    for tap in OUTSIDE_IN:
         total = multiply_add(load(sums, start + tap, LANES), taps[tap], total)
     return total
 
