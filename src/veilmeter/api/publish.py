@@ -1,11 +1,14 @@
 """The frame around every measuring call: a runner, and an output folder that appears whole."""
 
 import logging
+import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from veilmeter.execution import Runner
 from veilmeter.filters import Filter
@@ -18,8 +21,17 @@ from veilmeter.results.base import Result
 class Run:
     runner: Runner
     #: Files written here appear in the output folder at the end. None without an output folder.
-    stage: Path | None
+    stage: Path | None = None
     result: Result | None = None
+    scratch: TemporaryDirectory[str] | None = None
+
+    @cached_property
+    def folder(self) -> Path:
+        """Where to put files that the result needs: the stage, or one that lives as long as it."""
+        if self.stage is not None:
+            return self.stage
+        self.scratch = TemporaryDirectory(prefix="veilmeter-")
+        return Path(self.scratch.name)
 
     def publish(
         self,
@@ -32,6 +44,8 @@ class Run:
         self.result = result
         for note in result.notes:
             logging.getLogger("veilmeter").warning("%s", note)
+        if self.scratch is not None:
+            weakref.finalize(result, self.scratch.cleanup)
         if self.stage is not None:
             from veilmeter.reporting import write_report  # matplotlib is slow to load
 
@@ -52,9 +66,7 @@ def measuring(
     """Check the output folder before the work, and fill it only if the block succeeds."""
     folder = None if out is None else Path(out)
     with ExitStack() as stack:
-        run = Run(
-            stack.enter_context(Runner(jobs, scheduler, progress=progress, output=folder)), None
-        )
+        run = Run(stack.enter_context(Runner(jobs, scheduler, progress=progress, output=folder)))
         if folder is not None:
             expected = (Result.FILE, "summary.csv", "report.html")
             staging = staged_folder(folder, overwrite=overwrite, inputs=inputs, expected=expected)

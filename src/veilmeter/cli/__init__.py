@@ -14,7 +14,18 @@ import typer
 from veilmeter.errors import VeilmeterError
 from veilmeter.version import __version__
 
-COMMANDS = "demo evaluate faces recommend track apply audit preview study report".split()
+COMMANDS = [
+    "demo",
+    "evaluate",
+    "faces",
+    "recommend",
+    "track",
+    "apply",
+    "audit",
+    "preview",
+    "study",
+    "report",
+]
 BAD_INPUT = 2
 INTERRUPTED = 130
 
@@ -73,7 +84,15 @@ def run(arguments: Sequence[str]) -> int:
 
 
 class _ToStandardError(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        # A warning given early comes again among the result's notes.
+        if record.getMessage() in self._said:
+            return
+        self._said.add(record.getMessage())
         prefix = "" if record.levelno == logging.INFO else f"{record.levelname.lower()}: "
         # Looked up each time, because a progress bar swaps the stream to print above itself.
         print(prefix + record.getMessage(), file=sys.stderr)

@@ -112,11 +112,11 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, Cell]]) -> None:
         writer = csv.writer(file)
         for index, row in enumerate(rows):
             if index == 0:
-                writer.writerow(map(_inert, row))
-            writer.writerow(map(_inert, row.values()))
+                writer.writerow(map(inert, row))
+            writer.writerow(map(inert, row.values()))
 
 
-def _inert(cell: Cell) -> Cell:
+def inert(cell: Cell) -> Cell:
     if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{cell}"
     return cell

@@ -1,10 +1,14 @@
 """The result of `evaluate`: Nawaz's scores for each sequence and setting."""
 
+from os import PathLike
+from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, PrivateAttr
 
+from veilmeter.errors import unknown_name
 from veilmeter.results.base import Cell, Interval, Model, Result, Table, flat
+from veilmeter.results.score_files import KEYS, Level, ScoreTable, export_csv, score_path
 
 #: The `sequence` of the rows that average over all sequences.
 CUMULATIVE = "cumulative"
@@ -115,6 +119,8 @@ class SequenceInfo(Model):
     resampled: Literal["tracks", "blocks of frames"] | None
     anova: list[Anova]
     timeline: Timeline
+    #: The settings that the columns of the score files stand for.
+    score_columns: list[str] = Field(default_factory=list)
     #: For 16-bit footage, the values that became 0 and 255.
     window: tuple[int, int] | None = None
     #: For each thermal camera or other tool's output, how it was lined up with this sequence.
@@ -122,13 +128,35 @@ class SequenceInfo(Model):
 
 
 class EvaluateResult(Result):
-    """`summary` has a row for each sequence and setting, `means` one for each sequence and filter."""
+    """For each sequence, `summary` has a row for each setting and `means` one for each filter."""
 
     kind: Literal["evaluate"] = "evaluate"
     sequences: list[SequenceInfo]
     summary: list[SummaryRow]
     #: With several sequences, ends with a `CUMULATIVE` row for each filter.
     means: list[FilterMean]
+
+    _folder: Path = PrivateAttr(default_factory=Path)
+
+    def attach(self, folder: Path) -> None:
+        self._folder = folder.absolute()
+
+    def scores(self, level: Level = "frames", sequence: str | int = 0) -> ScoreTable:
+        """The scores of each frame, box (if run with `per_box`) or track of one sequence."""
+        names = [info.name for info in self.sequences]
+        if level not in KEYS:
+            raise unknown_name("level", level, KEYS)
+        if isinstance(sequence, str) and sequence not in names:
+            raise unknown_name("sequence", sequence, names)
+        index = names.index(sequence if isinstance(sequence, str) else names[sequence])
+        path = score_path(self._folder, index, level)
+        return ScoreTable.open(path, level, self.sequences[index].score_columns)
+
+    def export_csv(self, path: str | PathLike[str], level: Level = "frames") -> None:
+        """Write `scores` of all sequences, with a line for each row and setting."""
+        export_csv(
+            Path(path), {info.name: self.scores(level, info.name) for info in self.sequences}
+        )
 
     def rows(self) -> list[dict[str, Cell]]:
         return [flat(row) for row in self.summary]

@@ -1,0 +1,29 @@
+"""Arguments that several public calls share, as the jobs take them."""
+
+import re
+from collections.abc import Iterable
+
+from veilmeter.annotations import BoxOptions
+from veilmeter.errors import InputError
+
+
+def box_options(
+    boxes_format: str | None,
+    labels: str | Iterable[str] | None,
+    min_score: float | None,
+    frame_offset: int,
+    frames: str | range | None = None,
+) -> BoxOptions:
+    names = labels.split(",") if isinstance(labels, str) else labels or ()
+    kept = tuple(name.strip() for name in names if name.strip())
+    return BoxOptions(boxes_format, kept or None, min_score, frame_offset, frame_range(frames))
+
+
+def frame_range(frames: str | range | None) -> range | None:
+    """`first:last[:step]` with both ends included, or one frame."""
+    if not isinstance(frames, str):
+        return frames
+    match = re.fullmatch(r"(\d{1,9})(?::(\d{1,9})(?::([1-9]\d{0,8}))?)?", frames.strip())
+    if not match or int(match[2] or match[1]) < int(match[1]):
+        raise InputError(f"--frames must be first:last[:step], such as 0:99, not {frames!r}.")
+    return range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1))

@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from veilmeter.cli import options
+from veilmeter.cli.printing import print_result
+
+
+def evaluate(
+    sources: Annotated[
+        list[Path],
+        Argument(metavar="SOURCE...", help="Videos, images, image folders or MOT sequences."),
+    ],
+    out: options.OutFolder = None,
+    boxes: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="The boxes, once for each source. [default: find faces]"),
+    ] = None,
+    whole_frame: Annotated[
+        bool, Option("--whole-frame", help="Take each frame as one region.")
+    ] = False,
+    filters: options.Filters = None,
+    intensity: options.Intensity = "1:100",
+    boxes_format: options.BoxesFormat = None,
+    labels: options.Labels = None,
+    min_score: options.MinScore = None,
+    frame_offset: options.FrameOffset = 0,
+    frames: options.Frames = None,
+    frames_csv: Annotated[
+        bool, Option("--frames-csv", help="Also write each frame's scores as CSV.")
+    ] = False,
+    per_box: Annotated[bool, Option("--per-box", help="Also keep each box's scores.")] = False,
+    pictures: options.Pictures = False,
+    as_json: options.Json = False,
+    overwrite: options.Overwrite = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Score privacy filters on footage: protection, utility and detail.
+
+    By default this sweeps blank, blur, pixelate, cartoon and perturb, as Nawaz et al. (2017) do.
+    The other built-in filters are gaussian and mask.
+    """
+    from veilmeter.api.evaluate import evaluate
+
+    result = evaluate(
+        sources,
+        boxes,
+        filters=filters,
+        intensity=intensity,
+        whole_frame=whole_frame,
+        boxes_format=boxes_format,
+        labels=labels,
+        min_score=min_score,
+        frame_offset=frame_offset,
+        frames=frames,
+        out=out,
+        overwrite=overwrite,
+        pictures=pictures,
+        frames_csv=frames_csv,
+        per_box=per_box,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=True,
+    )
+    print_result(result, out, as_json)

@@ -1,0 +1,116 @@
+"""Runs the sweep's chunks and gathers their scores into a result."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from veilmeter.errors import InputError
+from veilmeter.execution import Runner, fingerprint
+from veilmeter.filters import Setting
+from veilmeter.jobs.evaluate import summary
+from veilmeter.jobs.evaluate.chunks import Chunk, ChunkScorer, plan_chunks
+from veilmeter.jobs.evaluate.sequence import ScoredSequence
+from veilmeter.jobs.evaluate.totals import Totals
+from veilmeter.jobs.inputs import describe_input, settings_identity, source_identity
+from veilmeter.metrics import DETAIL_VERSION
+from veilmeter.results.evaluate import EvaluateResult, SettingName
+
+
+def evaluate_sequences(
+    sequences: Sequence[ScoredSequence],
+    settings: Sequence[Setting],
+    runner: Runner,
+    folder: Path,
+    *,
+    seed: int = 0,
+    per_box: bool = False,
+) -> EvaluateResult:
+    """Score every setting and partner. Frame, track and box scores go to files in `folder`."""
+    for sequence in sequences:
+        _check_names(sequence, settings)
+    chunks = [c for i, s in enumerate(sequences) for c in plan_chunks(i, s, settings)]
+    keys = [_sequence_key(sequence, settings, seed) for sequence in sequences]
+
+    def key(chunk: Chunk) -> str | None:
+        identity = settings_identity(settings[chunk.columns.start : chunk.columns.stop])
+        if identity is None:
+            return None
+        return fingerprint(keys[chunk.sequence], chunk.rows, chunk.columns, identity)
+
+    sources = [each.source for s in sequences for each in (s.targets, *s.partners)]
+    scored = runner.resumable(
+        ChunkScorer(sequences, settings, seed),
+        chunks,
+        key,
+        label="Scoring",
+        weights=[chunk.work for chunk in chunks],
+        files=[file for source in sources for file in source.files],
+    )
+    box_files = [s.targets.boxes.path for s in sequences if s.targets.boxes.path]
+    result = EvaluateResult(
+        detail_version=DETAIL_VERSION,
+        settings={"filters": [str(setting) for setting in settings], "seed": seed},
+        inputs=[describe_input(given) for given in (*sources, *box_files)],
+        sequences=[],
+        summary=[],
+        means=[],
+    )
+    finished = zip(chunks, scored, strict=True)
+    for index, own in groupby(finished, lambda pair: pair[0].sequence):
+        sequence = sequences[index]
+        names = summary.column_names(sequence, settings)
+        filters = list(summary.columns_by_filter(names).values())
+        totals = Totals(sequence.targets, filters, folder, index, per_box)
+        for _, parts in groupby(own, lambda pair: pair[0].rows):
+            totals.add(np.hstack([part["scores"] for _, part in parts]))
+        rows, means = summary.score_rows(totals, names, seed)
+        if not rows:
+            raise InputError(
+                f"nothing could be scored. {' '.join(_notes(sequence, totals, names))}"
+            )
+        result.summary += rows
+        result.means += means
+        result.sequences.append(summary.sequence_info(sequence, totals, names))
+        result.notes += _notes(sequence, totals, names)
+    if len(sequences) > 1:
+        result.means += summary.cumulative_rows(result.means, len(sequences))
+    result.attach(folder)
+    return result
+
+
+def _check_names(sequence: ScoredSequence, settings: Sequence[Setting]) -> None:
+    taken = {setting.filter.name for setting in settings}
+    for partner in sequence.partners:
+        if partner.name in taken:
+            raise InputError(f"{partner.name!r} names two things to score. Choose another name.")
+        taken.add(partner.name)
+
+
+def _sequence_key(sequence: ScoredSequence, settings: Sequence[Setting], seed: int) -> str:
+    targets = sequence.targets
+    return fingerprint(
+        "evaluate",
+        DETAIL_VERSION,
+        source_identity(targets.source),
+        (targets.boxes.frame, targets.boxes.track, targets.corners),
+        [(source_identity(partner.source), partner.identity()) for partner in sequence.partners],
+        len(settings),
+        seed,
+    )
+
+
+def _notes(sequence: ScoredSequence, totals: Totals, names: list[SettingName]) -> Iterator[str]:
+    targets = sequence.targets
+    yield from targets.source.notes
+    if targets.outside:
+        yield f"{sequence.name}: {targets.outside} of the boxes had no pixel in the frame."
+    for name, unscored in zip(names, totals.unscored_boxes, strict=False):
+        if unscored and name.origin == "filter":
+            yield (
+                f"{sequence.name}: {name.filter} was skipped on {unscored} of {len(targets)} "
+                "boxes, which fill their frame and so cannot move."
+            )
+    for partner in sequence.partners:
+        yield from partner.notes

@@ -1,0 +1,192 @@
+"""Turns a sequence's totals into the rows of the result."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.boxes import UNTRACKED
+from veilmeter.filters import Setting
+from veilmeter.jobs.evaluate.sequence import ScoredSequence
+from veilmeter.jobs.evaluate.totals import Totals
+from veilmeter.results.evaluate import (
+    CUMULATIVE,
+    Anova,
+    BoxSizes,
+    FilterMean,
+    SequenceInfo,
+    SettingName,
+    SummaryRow,
+    Timeline,
+)
+from veilmeter.results.statistics import bootstrap_ratio, interval_of_mean, welch_anova
+
+SCORES = ("protection", "utility", "detail")
+
+
+def column_names(sequence: ScoredSequence, settings: Sequence[Setting]) -> list[SettingName]:
+    names = [
+        SettingName(
+            sequence=sequence.name,
+            filter=setting.filter.name,
+            setting=str(setting),
+            intensity=setting.intensity,
+            size=setting.native_size,
+            share=setting.share,
+            origin="filter",
+        )
+        for setting in settings
+    ]
+    return names + [
+        SettingName(
+            sequence=sequence.name,
+            filter=partner.name,
+            setting=partner.name,
+            intensity=None,
+            size=None,
+            share=None,
+            origin=partner.origin,
+        )
+        for partner in sequence.partners
+    ]
+
+
+def columns_by_filter(names: list[SettingName]) -> dict[str, list[int]]:
+    columns: dict[str, list[int]] = {}
+    for column, name in enumerate(names):
+        columns.setdefault(name.filter, []).append(column)
+    return columns
+
+
+def score_rows(
+    totals: Totals, names: list[SettingName], seed: int
+) -> tuple[list[SummaryRow], list[FilterMean]]:
+    """A row for each setting and for each filter, leaving out those that scored no box."""
+    intervals = None
+    if totals.resampled:
+        intervals = bootstrap_ratio(totals.units[..., :3], totals.units[..., 3:], seed)
+
+    def scores(column: int, settings: list[int]) -> dict[str, Any]:
+        fields: dict[str, Any] = {
+            "protection_min": totals.lowest[settings, 0].mean(),
+            "utility_min": totals.lowest[settings, 1].mean(),
+            "detail_max": totals.worst_detail[settings].max(),
+        }
+        for place, score in enumerate(SCORES):
+            fields[score] = totals.sum[column, place] / totals.count[column]
+            ends = None if intervals is None else intervals[:, column, place].tolist()
+            fields[f"{score}_interval"] = ends
+        return fields
+
+    rows = [
+        SummaryRow(**dict(name), **scores(column, [column]))
+        for column, name in enumerate(names)
+        if totals.count[column]
+    ]
+    means = [
+        FilterMean(
+            sequence=names[0].sequence, filter=name, settings=len(own), **scores(column, own)
+        )
+        for column, (name, own) in enumerate(columns_by_filter(names).items(), len(names))
+        if totals.count[column]
+    ]
+    return rows, means
+
+
+def cumulative_rows(means: list[FilterMean], sequences: int) -> list[FilterMean]:
+    """The mean over sequences of each filter that was scored on all of them."""
+    rows = []
+    for name in dict.fromkeys(row.filter for row in means):
+        own = [row for row in means if row.filter == name]
+        if len(own) < sequences:
+            continue
+        fields: dict[str, Any] = {"detail_max": max(row.detail_max for row in own)}
+        for score in (*SCORES, "protection_min", "utility_min"):
+            values = np.array([getattr(row, score) for row in own])
+            fields[score] = values.mean()
+            if score in SCORES:
+                ends = [getattr(row, f"{score}_interval") for row in own]
+                interval = None if None in ends else interval_of_mean(values, np.array(ends))
+                fields[f"{score}_interval"] = interval
+        rows.append(
+            FilterMean(sequence=CUMULATIVE, filter=name, settings=own[0].settings, **fields)
+        )
+    return rows
+
+
+def sequence_info(
+    sequence: ScoredSequence, totals: Totals, names: list[SettingName]
+) -> SequenceInfo:
+    targets, source = sequence.targets, sequence.targets.source
+    filters = {
+        name: column
+        for column, name in enumerate(columns_by_filter(names), len(names))
+        if totals.count[column]
+    }
+    return SequenceInfo(
+        name=sequence.name,
+        frames=len(source),
+        frames_scored=len(totals.frames),
+        width=source.sizes[0, 0],
+        height=source.sizes[0, 1],
+        fps=source.fps,
+        boxes_from=targets.boxes_from,
+        boxes=len(targets),
+        boxes_ignored=targets.ignored,
+        boxes_outside=targets.outside,
+        tracks=(totals.tracks != UNTRACKED).sum(),
+        box_sizes=BoxSizes(
+            width=_spread(targets.sides[:, 0]),
+            height=_spread(targets.sides[:, 1]),
+            shorter_side=_spread(targets.sides.min(axis=1)),
+        ),
+        resampled=totals.resampled,
+        anova=[_anova(totals, filters, "protection"), _anova(totals, filters, "utility")],
+        timeline=_timeline(totals, filters),
+        window=source.window,
+        score_columns=[name.setting for name in names],
+        partners={partner.name: partner.alignment for partner in sequence.partners},
+    )
+
+
+def _spread(values: NDArray[np.int64]) -> tuple[int, float, int]:
+    return int(values.min()), float(np.median(values)), int(values.max())
+
+
+def _anova(
+    totals: Totals, filters: dict[str, int], score: Literal["protection", "utility"]
+) -> Anova:
+    place = SCORES.index(score)
+    varies = totals.highest[:, place] - totals.lowest[:, place] > 1e-5
+    # Blank's scores differ between frames only by stray black pixels; they would swamp the test.
+    tested = {
+        name: column for name, column in filters.items() if varies[column] and name != "blank"
+    }
+    test: dict[str, Any] = dict.fromkeys(("f", "df_between", "df_within", "p_value"))
+    if len(tested) >= 2:
+        columns = list(tested.values())
+        counts = totals.count[columns]
+        means = totals.sum[columns, place] / counts
+        variances = (totals.squares[columns, place] - counts * means**2) / (counts - 1)
+        test = welch_anova(counts, means, np.maximum(variances, 1e-16))._asdict()
+    left_out = [name for name in filters if name not in tested]
+    return Anova(score=score, filters=list(tested), left_out=left_out, **test)
+
+
+def _timeline(totals: Totals, filters: dict[str, int]) -> Timeline:
+    def series(place: int, averaged: bool) -> dict[str, list[float | None]]:
+        return {
+            name: [
+                round(step[place] / (step[2] if averaged else 1), 4) if step[2] else None
+                for step in totals.timeline[:, column - totals.settings].tolist()
+            ]
+            for name, column in filters.items()
+        }
+
+    return Timeline(
+        frames=totals.frames[:: totals.frames_per_step].tolist(),
+        protection=series(0, averaged=True),
+        utility=series(1, averaged=True),
+        detail_max=series(3, averaged=False),
+    )
