@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from veilmeter.errors import InputError
 from veilmeter.reporting import sweep_plots as plots
 from veilmeter.reporting.figures import Panel
 from veilmeter.reporting.figures import looks as looks_for
@@ -41,6 +42,8 @@ _MEANINGS = [
 
 
 def draw(result: EvaluateResult, page: Page) -> None:
+    if not (result.sequences and result.summary and result.means):
+        raise InputError("an evaluate result has no scores, so it is damaged. Run it again.")
     rows, sequences = overall_rows(result), result.sequences
     looks = looks_for(row.filter for row in rows)
     subject = sequences[0].name if len(sequences) == 1 else f"{len(sequences):,} sequences"

@@ -12,6 +12,8 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import Normal
+from matplotlib.text import Text
 
 from veilmeter.results.base import Interval
 
@@ -51,8 +53,6 @@ _STYLE: dict[Any, Any] = {
     "legend.fontsize": 7.5,
     "svg.fonttype": "none",
     "svg.hashsalt": "veilmeter",
-    # Publishers refuse the default, Type 3.
-    "pdf.fonttype": 42,
 } | {
     f"{axis}tick.{key}": value
     for axis in "xy"
@@ -179,14 +179,17 @@ class Panel:
         self._lay_out()
         svg = stem.with_name(f"{stem.name}.svg")
         self.figure.savefig(svg, metadata={"Date": None, "Creator": None, "Type": None})
+        # The PDF gets outlines: publishers refuse Type 3 fonts, and embedding TrueType ones would
+        # take longer than all the rest of the report.
+        for text in self.figure.findobj(Text):
+            text.set_path_effects([Normal()])
         self.figure.savefig(svg.with_suffix(".pdf"), metadata={"CreationDate": None})
         return svg.read_bytes()
 
     def _lay_out(self) -> None:
         handles, names = self.axes.get_legend_handles_labels()
         entries: dict[str, Any] = dict(zip(names, handles, strict=True))
-        entry_width = 0.42 + 0.066 * max(map(len, entries), default=0)
-        rows = -(-len(entries) // max(1, int((self.width - 0.1) / entry_width)))
+        rows = _legend_rows([0.36 + 0.06 * len(name) for name in entries], self.width)
         bottom = (0.42 if self.axes.axison else 0) + (rows * _LEGEND_ROW + 0.06 if rows else 0)
         total = bottom + self.height + (0.28 if self.title else 0.05)
         self.figure.set_size_inches(self.width, total)
@@ -202,14 +205,23 @@ class Panel:
                 loc="lower center",
                 ncols=-(-len(entries) // rows),
                 borderaxespad=0.1,
-                columnspacing=1.3,
-                handlelength=1.8,
-                handletextpad=0.5,
+                columnspacing=1,
+                handlelength=1.6,
+                handletextpad=0.4,
             )
 
     def key(self, name: str, **style: Any) -> None:
         """A legend entry for something that was drawn without a label."""
         self.axes.add_line(Line2D([], [], label=_legend_text(name), **style))
+
+
+def _legend_rows(widths: list[float], room: float) -> int:
+    """The fewest rows in which entries of these widths fit, column by column."""
+    for rows in range(1, len(widths)):
+        columns = np.array_split(widths, -(-len(widths) // rows))
+        if sum(column.max() for column in columns) <= room:
+            return rows
+    return len(widths)
 
 
 def _legend_text(name: str) -> str:

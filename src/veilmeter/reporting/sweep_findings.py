@@ -16,7 +16,8 @@ def findings(rows: Sequence[SummaryRow], means: Sequence[FilterMean]) -> Iterato
     usable = candidates(rows)
     # Blanking wins on P and loses on U by construction, so naming it would say nothing.
     compared = {row.filter for row in usable} - {"blank"}
-    yield from _ranking([mean for mean in means if mean.filter in compared] or means)
+    ranked = [mean for mean in means if mean.filter in compared] or means
+    yield from _ranking(ranked, [mean.filter for mean in means if mean not in ranked])
     yield from _surviving_detail([row for row in usable if row.filter in compared])
     yield from _misleading_protection(usable)
     for row in rows:
@@ -36,7 +37,7 @@ def findings(rows: Sequence[SummaryRow], means: Sequence[FilterMean]) -> Iterato
             )
 
 
-def _ranking(means: Sequence[FilterMean]) -> Iterator[str]:
+def _ranking(means: Sequence[FilterMean], aside: Sequence[str]) -> Iterator[str]:
     if len(means) == 1:
         (only,) = means
         yield rich(
@@ -50,14 +51,14 @@ def _ranking(means: Sequence[FilterMean]) -> Iterator[str]:
         return
     for score, symbol, claim in (
         ("protection", "P", "changes the targets' colours most"),
-        ("utility", "U", "keeps most of their structure"),
+        ("utility", "U", "keeps the most structure"),
     ):
         first, *rest = sorted(means, key=lambda mean: -getattr(mean, score))
         best, second = (getattr(mean, f"{score}_interval") for mean in (first, rest[0]))
         tied = decimal(getattr(first, score)) == decimal(getattr(rest[0], score))
         close = tied or bool(best and second and best[0] <= second[1])
         yield rich(
-            "<b>{} {}{}:</b> {} {} = {}{}, against {}.",
+            "<b>{} {}{}:</b> {} {} = {}{}, against {}{}.",
             first.filter,
             claim,
             f", but {rest[0].filter} is too close to call" if close else "",
@@ -66,6 +67,7 @@ def _ranking(means: Sequence[FilterMean]) -> Iterator[str]:
             decimal(getattr(first, score)),
             " on average" if first.settings > 1 else "",
             listed(f"{decimal(getattr(mean, score))} for {mean.filter}" for mean in rest[:4]),
+            rich(" (leaving aside {})", listed(aside)) if aside and score == "protection" else "",
         )
 
 

@@ -94,15 +94,16 @@ def trade_off(rows: Sequence[SummaryRow], field: str, looks: Looks) -> Panel:
     for row in _spread([(hidden(row), row) for row in front]):
         at = getattr(row, field), row.utility
         panel.axes.plot(*at, "o", color=INK, mfc="none", mew=0.7, ms=7.5)
-        near_edge = hidden(row) > 0.72
+        # Nothing lies up and to the right of a best trade-off, so its name goes there if it fits.
+        name = label(row.setting, 20)
+        near_edge = hidden(row) + 0.023 * len(name) > 1.02
         panel.axes.annotate(
-            label(row.setting, 20),
+            name,
             at,
-            xytext=(4, 7) if near_edge else (6, 3),
+            xytext=(-6, -7 if row.utility > 0.08 else 3) if near_edge else (6, 3),
             textcoords="offset points",
             ha="right" if near_edge else "left",
             size=7,
-            bbox={"facecolor": "white", "alpha": 0.8, "pad": 0.6, "linewidth": 0},
         )
     panel.axes.set_xlim((1.04, -0.04) if by_detail else (-0.04, 1.04))
     panel.axes.set_ylim(min(0, *(row.utility for row in rows)) - 0.04, 1.1)
