@@ -200,11 +200,12 @@ def _preamble(table: Table, names: Collection[str]) -> tuple[int, tuple[str, ...
     """The first data row, and the header."""
     top = [table.cells(row) for row in range(min(len(table), _SAMPLE_ROWS))]
     headers = [tuple(re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells) for cells in top]
-    for row, header in enumerate(headers):
+    width = len(top[-1])
+    prose = next((row for row in range(len(top)) if not _is_prose(table, row, width)), len(top))
+    for row, header in enumerate(headers[:prose]):
         if any(name in names for name in header):
             return row + 1, header
-    width = len(top[-1])
-    start = next((row for row in range(len(top)) if not _is_prose(table, row, width)), 0)
+    start = prose if prose < len(top) else 0
     has_header = start and len(top[start - 1]) >= max(2, min(len(top[start]), 4))
     return start, headers[start - 1] if has_header else ()
 

@@ -81,7 +81,8 @@ def _are_corners(table: Table, quads: list[list[float]], request: Request) -> bo
 
 def _check_length(table: Table, request: Request) -> None:
     """Rows carry no frame number, so a short file might belong anywhere in the footage."""
-    placed = request.options.frame_offset or request.options.frames is not None
+    frames = request.options.frames
+    placed = request.options.frame_offset or (frames and frames[-1] < len(table))
     if request.frame_count and len(table) < request.frame_count and not placed:
         raise InputError(
             f"has {len(table)} rows, one a frame, for {request.frame_count} frames. "

@@ -1,0 +1,58 @@
+"""`veilmeter.preview`."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from veilmeter.annotations import boxes_for
+from veilmeter.api.arguments import box_options
+from veilmeter.boxes import Boxes
+from veilmeter.errors import InputError
+from veilmeter.jobs.preview import Preview, draw_preview
+from veilmeter.media import SourceLike, open_source
+from veilmeter.output import staged_file
+
+
+def preview(
+    source: SourceLike,
+    boxes: str | PathLike[str] | Boxes | None = None,
+    *,
+    boxes_format: str | None = None,
+    labels: str | Iterable[str] | None = None,
+    min_score: float | None = None,
+    frame_offset: int = 0,
+    frames: str | range | None = None,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+) -> Preview:
+    """Draw boxes on a contact sheet of up to twelve frames. The sheet is not anonymised.
+
+    Args:
+        source: a video, an image, a folder of images, a MOT sequence folder, or arrays.
+        boxes: a box file or `Boxes`. By default a MOT sequence's own.
+        boxes_format, labels, min_score, frame_offset, frames: how to read the boxes, and which
+            of them to keep.
+        out: a PNG or JPEG file for the sheet.
+
+    Raises:
+        InputError: the footage, the boxes or an argument cannot be used.
+    """
+    options = box_options(boxes_format, labels, min_score, frame_offset, frames)
+    if out is not None and Path(out).suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InputError("the sheet is a picture. End its name in .png or .jpg.", out)
+    opened = open_source(source)
+    given = opened.default_boxes if boxes is None else boxes
+    if given is None:
+        raise InputError("there are no boxes to draw. Give --boxes, or make some with `track`.")
+    wanted = [n for n in range(len(opened)) if options.frames is None or n in options.frames]
+    if not wanted:
+        raise InputError(f"has only frames 0 to {len(opened) - 1}. Change --frames.", opened.path)
+    sheet = draw_preview(opened, boxes_for(given, opened, options, cover=True), np.array(wanted))
+    if out is not None:
+        inputs = [*opened.files, *filter(None, [sheet.boxes.path])]
+        with staged_file(Path(out), overwrite=overwrite, inputs=inputs) as stage:
+            PIL.Image.fromarray(sheet.image).save(stage, compress_level=1, quality=90)
+    return sheet
