@@ -1,0 +1,86 @@
+"""What every detector takes and gives."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from veilmeter.images import Image
+from veilmeter.vision.overlap import intersections
+
+#: Two boxes with a larger IoU are one face.
+SAME_FACE = 0.4
+#: A box that has more of its area inside a surer one is a part of that face.
+PART_OF_FACE = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Faces:
+    """The faces in one picture, as parallel arrays in its pixels. Boxes are not clipped."""
+
+    #: Left, top, width, height.
+    xywh: NDArray[np.float64]
+    #: From 0 to 1; 1 from a detector that gives no score.
+    score: NDArray[np.float64]
+    #: (faces, 5, 2): the eyes, the nose's tip and the mouth's corners, each pair from the
+    #: picture's left. NaN from a detector that gives none.
+    landmarks: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, xywh: ArrayLike, score: ArrayLike = 1.0) -> Faces:
+        rows = np.asarray(xywh, np.float64).reshape(-1, 4)
+        return cls(rows, np.full(len(rows), score, np.float64), np.full((len(rows), 5, 2), np.nan))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Faces]) -> Faces:
+        if not parts:
+            return cls.of([])
+        return cls(
+            np.concatenate([part.xywh for part in parts]),
+            np.concatenate([part.score for part in parts]),
+            np.concatenate([part.landmarks for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.integer]) -> Faces:
+        return Faces(self.xywh[rows], self.score[rows], self.landmarks[rows])
+
+    def mapped(self, scale: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> Faces:
+        """With each point at `point * scale + shift`; either may be one number, or x and y."""
+        xywh = self.xywh.reshape(-1, 2, 2) * np.asarray(scale, np.float64)
+        xywh[:, 0] += np.asarray(shift, np.float64)
+        landmarks = self.landmarks * np.asarray(scale, np.float64) + np.asarray(shift, np.float64)
+        return Faces(xywh.reshape(-1, 4), self.score, landmarks)
+
+    def distinct(self, doubtful: ArrayLike = False) -> Faces:
+        """The surest box of each face, surest first. `doubtful` rows yield to any other."""
+        area = self.xywh[:, 2] * self.xywh[:, 3]
+        left, kept = np.argsort(np.asarray(doubtful, np.float64) - self.score, kind="stable"), []
+        while len(left):
+            best, left = left[0], left[1:]
+            kept.append(best)
+            shared = intersections(self.xywh[best], self.xywh[left])
+            other = shared <= SAME_FACE * (area[best] + area[left] - shared)
+            left = left[other & (shared <= PART_OF_FACE * area[left])]
+        return self[np.array(sorted(kept, key=lambda row: -self.score[row]), np.int64)]
+
+
+class Detector(ABC):
+    """Picklable, and safe to call from several threads."""
+
+    @abstractmethod
+    def __call__(self, image: Image) -> Faces:
+        """Each face in an RGB or grey picture once, surest first."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, str | float | None]:
+        """For a manifest: `detector`, `model`, `sha256` and the settings.
+
+        `sha256` is None for a user's detector, whose weights are unknown.
+        """

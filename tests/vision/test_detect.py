@@ -1,0 +1,108 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+
+from tests.faces import needs_yunet, paste_face, plain
+from veilmeter.errors import InputError
+from veilmeter.images import to_grey
+from veilmeter.portrait import portrait
+from veilmeter.vision.detect import Faces, ViolaJones, YuNet, choose_detector
+from veilmeter.vision.models import YUNET
+from veilmeter.vision.overlap import iou
+
+
+@needs_yunet
+@pytest.mark.parametrize("size", [(512, 600), (301, 333)])
+def test_one_pass_equals_opencv(size):
+    image = cv2.resize(portrait(), size)
+    oracle = cv2.FaceDetectorYN.create(str(YUNET.path()), "", size, 0.5, 0.4)
+    (expected,) = oracle.detect(image[..., ::-1].copy())[1]
+    face = YuNet().one_pass(image).distinct()
+    found = np.concatenate([face.xywh.ravel(), face.landmarks.ravel(), face.score])
+    assert found == pytest.approx(expected, abs=0.01)
+
+
+@needs_yunet
+@pytest.mark.parametrize("width", [16, 30, 60, 150, 400, 900, 1200])
+def test_faces_from_small_to_the_whole_frame(width):
+    frame = plain(1920, 1080)
+    box = paste_face(frame, 960 - width // 2, 540 - round(width * 0.6), width)
+    faces = YuNet()(frame)
+    assert len(faces) == 1
+    assert iou(faces.xywh[0], box) > 0.5
+
+
+@needs_yunet
+def test_every_london_face_is_found_at_12_pixels(data):
+    detector = YuNet()
+    for file in sorted(data.glob("London/*/*"))[::4]:
+        picture = cv2.imread(str(file), cv2.IMREAD_COLOR_RGB)
+        scale = 12 / detector(picture).xywh[0, 2]
+        small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        assert len(detector(np.pad(small, [(20, 20), (20, 20), (0, 0)], "edge"))) == 1
+
+
+@needs_yunet
+@pytest.mark.parametrize(("min_face", "width"), [(12, 18), (12, 45), (12, 70), (12, 130), (6, 8)])
+def test_no_face_is_lost_or_doubled_where_tiles_meet(min_face, width):
+    detector = YuNet(min_face=min_face)
+    for x in range(270, 440, 9):
+        frame = plain(700, 60 + 2 * width)
+        box = paste_face(frame, x - width // 2, 30, width)
+        faces = detector(frame)
+        assert len(faces) == 1
+        assert iou(faces.xywh[0], box) > 0.45
+
+
+@pytest.mark.parametrize("name", [pytest.param("yunet", marks=needs_yunet), "viola-jones"])
+def test_detectors_can_be_pickled_shared_and_given_any_picture(name):
+    detector = choose_detector(name)
+    pictures = [cv2.resize(portrait(), (side, side)) for side in range(120, 200, 10)]
+    with ThreadPoolExecutor(4) as pool:
+        shared = list(pool.map(pickle.loads(pickle.dumps(detector)), pictures))
+    for picture, faces in zip(pictures, shared, strict=True):
+        assert len(faces)
+        assert np.array_equal(faces.xywh, detector(picture).xywh)
+    assert len(detector(to_grey(pictures[-1])))
+    assert not any(len(detector(plain(*size))) for size in [(1, 1), (3, 900), (900, 3)])
+    assert len(detector.describe()["sha256"]) == 64
+
+
+def test_viola_jones_is_opencvs():
+    cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_default.xml")
+    expected = cascade.detectMultiScale(to_grey(portrait()))
+    assert sorted(ViolaJones()(portrait()).xywh.tolist()) == sorted(expected.tolist())
+
+
+def test_distinct_drops_repeats_and_parts_but_keeps_neighbours():
+    boxes = [[1, 0, 10, 10], [0, 0, 10, 10], [2, 2, 3, 3], [7, 0, 10, 10]]
+    kept = Faces.of(boxes, [0.8, 0.9, 0.7, 0.6]).distinct()
+    assert kept.score.tolist() == [0.9, 0.6]
+
+
+def two_faces(image):
+    image[:] = 0
+    return [(1, 2, 3, 4, 0.6), (5, 6, 7, 8, 0.9), (0, 0, 1, 1, 0.1)]
+
+
+@pytest.mark.parametrize("given", [two_faces, "tests.vision.test_detect:two_faces"])
+def test_a_users_detector_gets_a_copy(given):
+    frame = plain(9, 9)
+    assert choose_detector(given)(frame).xywh.tolist() == [[5, 6, 7, 8], [1, 2, 3, 4]]
+    assert frame.all()
+
+
+@pytest.mark.parametrize(
+    "answer", [None, "face", [1, 2, 3, 4], [[1, 2, 3]], [[1, 2, -3, 4]], [[1, 2, 3, 4, 99]]]
+)
+def test_a_bad_answer_is_refused(answer):
+    with pytest.raises(InputError, match="must return a row for each face"):
+        choose_detector(lambda image: answer)(plain(9, 9))
+
+
+def test_a_mistyped_name():
+    with pytest.raises(InputError, match="Did you mean 'viola-jones'"):
+        choose_detector("violajones")
