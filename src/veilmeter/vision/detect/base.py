@@ -15,7 +15,7 @@ from veilmeter.vision.overlap import intersections
 #: Two boxes with a larger IoU are one face.
 SAME_FACE = 0.4
 #: A box that has more of its area inside a surer one is a part of that face.
-PART_OF_FACE = 0.8
+PART_OF_FACE, DOUBTFUL_PART = 0.8, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +61,14 @@ class Faces:
     def distinct(self, doubtful: ArrayLike = False) -> Faces:
         """The surest box of each face, surest first. `doubtful` rows yield to any other."""
         area = self.xywh[:, 2] * self.xywh[:, 3]
+        own = area * np.where(doubtful, DOUBTFUL_PART, PART_OF_FACE)
         left, kept = np.argsort(np.asarray(doubtful, np.float64) - self.score, kind="stable"), []
         while len(left):
             best, left = left[0], left[1:]
             kept.append(best)
             shared = intersections(self.xywh[best], self.xywh[left])
             other = shared <= SAME_FACE * (area[best] + area[left] - shared)
-            left = left[other & (shared <= PART_OF_FACE * area[left])]
+            left = left[other & (shared <= own[left])]
         return self[np.array(sorted(kept, key=lambda row: -self.score[row]), np.int64)]
 
 
