@@ -1,0 +1,158 @@
+"""The result of `faces`: who is still detected and recognised under each setting."""
+
+from typing import Literal, TypeAlias
+
+from veilmeter.results.base import Cell, Interval, Model, Result, Table, flat
+
+Attacker: TypeAlias = Literal["naive", "parrot", "restore"]
+ATTACKERS: tuple[Attacker, ...] = ("naive", "parrot", "restore")
+#: The `filter` and `setting` of the row of unfiltered faces.
+CLEAR = "none"
+CLASSICAL_ONLY = "classical only"
+
+
+class Recognition(Model):
+    """One recogniser in the hands of one attacker."""
+
+    recognizer: str
+    attacker: Attacker
+    #: The share of probes whose nearest gallery person is the right one.
+    rank1: float
+    #: The recogniser's rank-1 on clear faces, less `rank1`.
+    privacy_gain: float
+    #: True accepts at the result's `far`; None where the set is too small for any.
+    tar: float | None
+    #: The share of probes whose person is within each of the result's `cmc_ranks`.
+    cmc: list[float]
+
+
+class SizeRow(Model):
+    """A setting's figures on the probes of one of the result's `face_sizes`."""
+
+    detection: float
+    #: None where the detector found none of them.
+    risk: float | None
+
+
+class FacesRow(Model):
+    """One setting."""
+
+    filter: str
+    #: As `--filters` and `apply --filter` take it: `pixelate=22`, `pixelate=25%`, `blank`.
+    setting: str
+    #: The number that `unit` explains; None where the filter has no strength.
+    strength: int | float | None
+    #: A `share` of the box's shorter side and an `opacity` run from 0 to 1.
+    unit: Literal["pixels", "share", "opacity", "intensity"] | None
+    #: `clear` is unfiltered; `filter` can be applied; `protected` is another tool's output.
+    origin: Literal["clear", "filter", "protected"]
+    #: The share of all probes whose face the first detector still finds at the same place.
+    detection: float
+    intelligibility_loss: float
+    #: `detection` for each detector that ran.
+    detection_by: dict[str, float]
+    protection: float
+    utility: float
+    detail: float
+    detail_max: float
+    #: The highest `rank1`.
+    risk: float
+    risk_interval: Interval
+    #: Over all probes, with the faces that the detector missed left clear.
+    risk_end_to_end: float
+    #: True where no deep recogniser ran, so that the risk may be far too low.
+    classical_only: bool
+    #: Probes that another tool left out or unchanged. They count as unprotected.
+    unprotected: int
+    recognition: list[Recognition]
+    by_size: list[SizeRow]
+
+    @property
+    def best_attack(self) -> Recognition:
+        return max(self.recognition, key=lambda attack: attack.rank1)
+
+    def risk_text(self) -> str:
+        """The risk with its interval, and its mark if it needs one."""
+        low, high = self.risk_interval
+        mark = f" ({CLASSICAL_ONLY})" if self.classical_only else ""
+        return f"{self.risk:.2f} [{low:.2f}, {high:.2f}]{mark}"
+
+
+class RecognizerInfo(Model):
+    name: str
+    deep: bool
+    #: Why it did not run; None if it did.
+    skipped: str | None = None
+
+
+class FaceSize(Model):
+    """Probes with at least `low` and under `high` pixels between the eyes."""
+
+    low: int
+    high: int | None
+    probes: int
+
+
+class FaceSetInfo(Model):
+    """What was measured."""
+
+    name: str
+    layout: str
+    #: People in the gallery, and those of them who have a probe that was filtered.
+    people: int
+    people_probed: int
+    gallery: int
+    probes: int
+    #: The probes that were filtered: those that the first detector found, or all cropped ones.
+    probes_filtered: int
+    #: How many pictures were left out, for each cause.
+    left_out: dict[str, int]
+    #: The filtered probes' smallest, median and largest distance between the eyes, in pixels.
+    eye_distance: tuple[float, float, float]
+    #: For 16-bit pictures, the values that became 0 and 255.
+    window: tuple[int, int] | None = None
+
+
+class FacesResult(Result):
+    """`summary` has a row for each setting, after the row of clear faces."""
+
+    kind: Literal["faces"] = "faces"
+    face_set: FaceSetInfo
+    #: The rank-1 of a blind guess.
+    chance: float
+    #: The false accept rate at which `tar` is given.
+    far: float | None
+    cmc_ranks: list[int]
+    face_sizes: list[FaceSize]
+    detectors: list[str]
+    recognizers: list[RecognizerInfo]
+    summary: list[FacesRow]
+
+    @property
+    def clear(self) -> FacesRow:
+        return self.summary[0]
+
+    def rows(self) -> list[dict[str, Cell]]:
+        return [
+            flat(row, exclude=("detection_by", "recognition", "by_size"))
+            | {"chance": self.chance}
+            | {f"detection_{name}": share for name, share in row.detection_by.items()}
+            | {
+                f"{figure}_{attack.recognizer}_{attack.attacker}": getattr(attack, figure)
+                for figure in ("rank1", "privacy_gain", "tar")
+                for attack in row.recognition
+            }
+            for row in self.summary
+        ]
+
+    def table(self) -> Table:
+        rows = [
+            [row.setting]
+            + [f"{x:z.2f}" for x in (row.detection, row.protection, row.utility, row.detail)]
+            + [row.risk_text(), f"{row.best_attack.recognizer}, {row.best_attack.attacker}"]
+            for row in self.summary
+        ]
+        header = ["setting", "detected", "P", "U", "D", "risk [95%]", "best attack"]
+        ran = ", ".join(each.name for each in self.recognizers if not each.skipped)
+        title = f"Who is still recognised by {ran} (chance is {self.chance:.3f})"
+        return Table(header, rows, title)

@@ -1,0 +1,62 @@
+"""The answer of `recommend`."""
+
+import json
+from html import escape
+
+from veilmeter.results.base import Interval, Model
+
+NOT_TESTED = "identity not tested"
+
+
+class Limits(Model):
+    """What a setting must meet. None sets no limit."""
+
+    #: On the upper end of the risk's interval.
+    max_risk: float | None = None
+    #: On the worst box's D.
+    max_detail: float | None = None
+    min_protection: float | None = None
+    min_utility: float | None = None
+
+
+class Choice(Model):
+    """A measured setting. Over several sequences, each score is the worst sequence's."""
+
+    setting: str
+    protection: float
+    utility: float
+    detail_max: float
+    risk: float | None = None
+    risk_interval: Interval | None = None
+    classical_only: bool = False
+
+
+class Recommendation(Model):
+    """The most useful setting within the limits, and why."""
+
+    #: None where no setting meets the limits.
+    setting: str | None
+    #: The `apply` line for it.
+    command: str | None
+    #: The answer in one line, with its mark if identity was not tested.
+    headline: str
+    #: Why, and what to beware of: whole sentences, the most important first.
+    reasons: list[str]
+    #: False unless a deep recogniser that knows the clear faces attacked each setting.
+    identity_tested: bool
+    #: True where the set has too few people to show that anything but `blank` meets the limit.
+    too_small: bool = False
+    limits: Limits
+    #: The setting's scores. None if there is no setting, or `blank` was not among those measured.
+    scores: Choice | None = None
+    #: Beside `blank`: the best trade-off of U against the worst box's D. Identity not tested.
+    trade_off: Choice | None = None
+
+    def to_json(self) -> str:
+        return json.dumps(self.model_dump(mode="json"), indent=1, allow_nan=False) + "\n"
+
+    def __str__(self) -> str:
+        return "\n".join([self.headline, *self.reasons, *filter(None, [self.command])])
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<p>{escape(line)}</p>" for line in str(self).splitlines())
