@@ -11,6 +11,7 @@ from tests import naive
 from tests.pictures import picture, regions
 from veilmeter.filters import BUILT_IN, Target, parse_setting, parse_settings
 from veilmeter.filters.mean_shift import MeanShift
+from veilmeter.filters.median import median_blur
 from veilmeter.filters.perturb import displaced_patch
 
 NAMES = ["blank", "blur", "gaussian", "pixelate", "mask", "cartoon"]
@@ -63,6 +64,11 @@ def test_mean_shift_equals_opencv_at_any_wanted_pixels(region, spatial, colour, 
         wanted[..., None], cv2.pyrMeanShiftFiltering(region, spatial, colour), region
     )
     np.testing.assert_array_equal(output, expected)
+
+
+@given(regions, st.sampled_from(range(1, 16, 2)))
+def test_median_equals_opencv(region, size):
+    np.testing.assert_array_equal(median_blur(region, size), cv2.medianBlur(region, size))
 
 
 def test_pixelate_by_hand():

@@ -75,7 +75,9 @@ def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = context.get_value_type(kind)
-        return builder.load(_address(context, builder, array, *values[:2], vector), align=1)
+        return builder.load(
+            _address(context, builder, array, values[0], values[1], vector), align=1
+        )
 
     return kind(array, types.intp, lanes), emit
 
@@ -83,7 +85,7 @@ def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        target = _address(context, builder, array, *values[:2], values[2].type)
+        target = _address(context, builder, array, values[0], values[1], values[2].type)
         builder.store(values[2], target, align=1)
 
     return (types.void(array, types.intp, vector), emit) if array.dtype == vector.dtype else None

@@ -27,15 +27,18 @@ from veilmeter.images import Image
 
 LANES = 32
 MAX_STEPS = 5
-#: Pixels stepped together: enough to share states, few enough to stay in the CPU's cache.
+#: Pixels stepped together: enough to share states, few enough to stay in the CPU's cache
+#: and to be numbered in 16 bits.
 BATCH = 8192
 #: A state's slots: x, y, red, green, blue, and padding up to one short vector.
 SLOTS = 8
-STOPPED = -1
+NO_KEY = np.uint64(2**64 - 1)
 
 Planes = NDArray[np.uint16]
 States = NDArray[np.int32]
 Mask = NDArray[np.uint8]
+#: Unsigned, which spares Numba's check for negative indices.
+Index = np.uint64 | int
 
 
 class MeanShift:
@@ -43,18 +46,19 @@ class MeanShift:
 
     def __init__(self, image: Image, wanted: Mask) -> None:
         self._image, self._wanted = image, wanted
-        self._half = np.asarray(cv2.pyrDown(image))
+        self._half = np.asarray(cv2.pyrDown(image), np.uint8)
         self._planes, self._half_planes = _planes(image), _planes(self._half)
         self._half_wanted = _coarse_support(wanted)
+        self._unwanted = 1 - wanted
 
     def filter(self, spatial: int, colour: int, out: Image) -> None:
         """Fill `out`. The 16-bit sums hold spatial radii up to 127 and colour radii up to 255."""
         coarse = self._half.copy()
         _shift(self._half_planes, self._half_wanted, max(spatial, 2), colour**2, coarse)
         cv2.pyrUp(coarse, out, dstsize=out.shape[1::-1])
-        redo = _near_colour_steps(coarse, max(colour**2, 16), self._wanted)
+        redo = _near_colour_steps(_planes(coarse), max(colour**2, 16), self._wanted)
         _shift(self._planes, redo, 2 * spatial, colour**2, out)
-        cv2.copyTo(self._image, 1 - self._wanted, out)
+        cv2.copyTo(self._image, self._unwanted, out)
 
 
 def _planes(image: Image) -> Planes:
@@ -71,32 +75,45 @@ def _coarse_support(wanted: Mask) -> Mask:
     return np.ascontiguousarray(reach[::2, ::2], np.uint8)
 
 
+@inlined
+def _colour_distance(first: tuple[Vector, ...], second: tuple[Vector, ...]) -> Vector:
+    """Squared, and capped at 65535. A square fits 16 bits even where the difference wrapped."""
+    red, green, blue = first[0] - second[0], first[1] - second[1], first[2] - second[2]
+    return add_saturated(add_saturated(red * red, green * green), blue * blue)
+
+
+@inlined
+def _colours(planes: Planes, at: int) -> tuple[Vector, ...]:
+    width = planes.shape[2]
+    red, green = load(planes, at, LANES), load(planes, at + width, LANES)
+    return red, green, load(planes, at + 2 * width, LANES)
+
+
 @kernel
-def _near_colour_steps(coarse: Image, threshold: int, wanted: Mask) -> Mask:
+def _near_colour_steps(coarse: Planes, threshold: int, wanted: Mask) -> Mask:
     """The wanted full-size pixels that OpenCV computes afresh instead of enlarging."""
-    height, width = coarse.shape[:2]
+    height, width = (len(wanted) + 1) // 2, coarse.shape[2]
     redo = np.zeros(wanted.shape, np.uint8)
+    flags = np.empty(width + LANES, np.uint16)
+    reached = np.zeros(2 * width, np.uint8)
+    zero = splat(np.uint16(0), LANES)
     for row in range(1, height - 1):
-        for column in range(1, width - 1):
-            # The flag's off-centre reach is OpenCV's own.
-            any_wanted = 0
-            for y in range(2 * row, 2 * row + 3):
-                for x in range(2 * column - 2, 2 * column + 1):
-                    any_wanted |= wanted[y, x]
-            if not any_wanted:
-                continue
-            largest = 0
+        for column in range(1, width - 1, LANES):
+            centre, flagged = _colours(coarse, row * 3 * width + column), zero
             for y in range(row - 1, row + 2):
                 for x in range(column - 1, column + 2):
-                    distance = 0
-                    for channel in range(3):
-                        step = np.int64(coarse[y, x, channel]) - coarse[row, column, channel]
-                        distance += step * step
-                    largest = max(largest, distance)
-            if largest >= threshold:
-                for y in range(2 * row, 2 * row + 3):
-                    for x in range(2 * column - 2, 2 * column + 1):
-                        redo[y, x] = wanted[y, x]
+                    distance = _colour_distance(centre, _colours(coarse, y * 3 * width + x))
+                    flagged = where_at_most(distance, threshold - 1, flagged, zero + 1)
+            store(flags, column, flagged)
+        # A flag reaches rows 2i to 2i+2 and columns 2j-2 to 2j. The asymmetry is OpenCV's own.
+        flags[0] = flags[width - 1] = 0
+        for column in range(width - 1):
+            reached[2 * column] = flags[column] | flags[column + 1]
+            reached[2 * column + 1] = flags[column + 1]
+        for y in range(2 * row, 2 * row + 3):
+            redo_row, wanted_row = redo[y], wanted[y]
+            for x in range(len(redo_row)):
+                redo_row[x] |= reached[x] & wanted_row[x]
     return redo
 
 
@@ -108,7 +125,7 @@ def _half_to_even(doubled: int) -> int:
 
 @inlined
 def _step(
-    planes: Planes, height: int, states: States, index: int, diameter: int, limit: int
+    planes: Planes, height: int, states: States, index: Index, diameter: int, limit: int
 ) -> Vector:
     """The state after `states[index]`."""
     width = planes.shape[2]
@@ -118,7 +135,7 @@ def _step(
     top = max(_half_to_even(2 * y - diameter), 0)
     bottom = min(_half_to_even(2 * y + diameter), height - 1)
     zero = splat(np.uint16(0), LANES)
-    red, green, blue = zero + states[index, 2], zero + states[index, 3], zero + states[index, 4]
+    colour = zero + states[index, 2], zero + states[index, 3], zero + states[index, 4]
     columns = lane_numbers(zero)
     none = pair_sums(zero)
     all_count = all_x = all_y = all_red = all_green = all_blue = none
@@ -127,12 +144,8 @@ def _step(
         count = count_so_far = reds = greens = blues = zero
         at = top * 3 * width + strip
         for _ in range(bottom + 1 - top):
-            r = load(planes, at, LANES)
-            g = load(planes, at + width, LANES)
-            b = load(planes, at + 2 * width, LANES)
-            # A squared difference fits 16 bits even where the difference wrapped round.
-            dr, dg, db = r - red, g - green, b - blue
-            distance = add_saturated(add_saturated(dr * dr, dg * dg), db * db)
+            r, g, b = _colours(planes, at)
+            distance = _colour_distance((r, g, b), colour)
             count = where_at_most(distance, limit, count + 1, count)
             reds = where_at_most(distance, limit, reds + r, reds)
             greens = where_at_most(distance, limit, greens + g, greens)
@@ -154,13 +167,13 @@ def _step(
     sums = totals((all_x, all_y, all_red, all_green, all_blue, all_count, none, none))
     kept = lane(sums, 5)
     if kept == 0:
-        return load(states, index * SLOTS, SLOTS)
+        return load(states, np.int64(index) * SLOTS, SLOTS)
     # OpenCV multiplies by the reciprocal, which can round differently from a division.
     return convert(convert(sums, np.float64) * (1.0 / kept), np.int32)
 
 
 @inlined
-def _has_settled(before: States, after: States, index: int) -> bool:
+def _has_settled(before: States, after: States, index: Index) -> bool:
     moved = abs(after[index, 0] - before[index, 0]) + abs(after[index, 1] - before[index, 1])
     change = moved
     for slot in range(2, 5):
@@ -170,59 +183,75 @@ def _has_settled(before: States, after: States, index: int) -> bool:
 
 
 @inlined
-def _key(states: States, index: int) -> np.uint64:
+def _key(states: States, index: Index) -> np.uint64:
     colour = states[index, 2] << 16 | states[index, 3] << 8 | states[index, 4]
     return np.uint64(states[index, 0] << 44 | states[index, 1] << 24 | colour)
+
+
+@inlined
+def _start_states(planes: Planes, mask: Mask, position: int, states: States) -> tuple[int, int]:
+    """Fill `states` from the masked pixels at a flat position on. Returns their count and the end."""
+    height, width = mask.shape
+    first_row, first_column = divmod(position, width)
+    count = 0
+    for y in range(first_row, height):
+        row = mask[y]
+        for x in range(first_column, width):
+            if row[np.uint64(x)]:
+                if count == BATCH:
+                    return count, y * width + x
+                state, column = np.uint64(count), np.uint64(x)
+                states[state, 0], states[state, 1] = x, y
+                for channel in range(3):
+                    states[state, 2 + channel] = planes[y, channel, column]
+                count += 1
+        first_column = 0
+    return count, height * width
 
 
 @kernel
 def _shift(planes: Planes, mask: Mask, diameter: int, limit: int, out: Image) -> None:
     """Write the final colour of each masked pixel. `diameter` is twice the spatial radius."""
-    height, width = mask.shape
-    batch = min(BATCH, height * width)
-    table_bits = 2
-    while 1 << table_bits < 8 * batch:
-        table_bits += 1
-    states = np.empty((MAX_STEPS * batch + 1, SLOTS), np.int32)
-    results = np.empty((MAX_STEPS * batch, SLOTS), np.int32)
-    successor = np.empty(MAX_STEPS * batch, np.int32)
-    keys = np.empty(MAX_STEPS * batch + 1, np.uint64)
-    table = np.empty(1 << table_bits, np.uint16)
-    x = y = 0
-    while y < height:
-        pixels = 0
-        while y < height and pixels < batch:
-            states[pixels, 0], states[pixels, 1] = x, y
-            for channel in range(3):
-                states[pixels, 2 + channel] = planes[y, channel, x]
-            pixels += mask[y, x] != 0
-            x += 1
-            if x == width:
-                x, y = 0, y + 1
+    capacity = MAX_STEPS * min(BATCH, mask.size) + 1
+    states, results = np.empty((capacity, SLOTS), np.int32), np.empty((capacity, SLOTS), np.int32)
+    # The state that a state's result is; itself where the pixel stops there.
+    successor = np.empty(capacity, np.uint16)
+    keys = np.empty(capacity, np.uint64)
+    position = 0
+    while position < mask.size:
+        pixels, position = _start_states(planes, mask, position, states)
+        table_bits = 2
+        while 1 << table_bits < 4 * pixels:
+            table_bits += 1
         # Start states are never looked up, so 0 can mean an empty slot.
-        for slot in range(len(table)):
-            table[slot] = 0
+        table = np.zeros(1 << table_bits, np.uint16)
+        keys[0] = NO_KEY
         first, end = 0, pixels
         for generation in range(MAX_STEPS):
-            for index in range(first, end):
-                store(results, index * SLOTS, _step(planes, height, states, index, diameter, limit))
+            for index in range(np.uint64(first), np.uint64(end)):
+                after = _step(planes, len(mask), states, index, diameter, limit)
+                store(results, np.int64(index) * SLOTS, after)
+                successor[index] = index
+            if generation == MAX_STEPS - 1:
+                break
             known = end
-            for index in range(first, end):
-                if generation == MAX_STEPS - 1 or _has_settled(states, results, index):
-                    successor[index] = STOPPED
-                    continue
-                key = _key(results, index)
-                slot = np.int64(key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - table_bits))
+            # Written without branches, since neither test can be predicted.
+            for index in range(np.uint64(first), np.uint64(end)):
+                goes_on, key = not _has_settled(states, results, index), _key(results, index)
+                slot = key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - table_bits)
+                found = np.int64(table[slot])
+                is_new = goes_on & (keys[np.uint64(found)] != key)
+                found += is_new * (known - found)
                 # A clash overwrites the slot: that costs a repeated step, never a wrong one.
-                if table[slot] == 0 or keys[table[slot]] != key:
-                    table[slot], keys[known] = known, key
-                    store(states, known * SLOTS, load(results, index * SLOTS, SLOTS))
-                    known += 1
-                successor[index] = table[slot]
+                table[slot], keys[np.uint64(known)] = found, key
+                store(states, known * SLOTS, load(results, np.int64(index) * SLOTS, SLOTS))
+                successor[index] += goes_on * (found - np.int64(index))
+                known += is_new
             first, end = end, known
         for pixel in range(pixels):
-            index = pixel
+            last = np.uint16(pixel)
             for _ in range(MAX_STEPS - 1):
-                index = index if successor[index] == STOPPED else successor[index]
+                last = successor[last]
+            x, y = np.uint64(states[pixel, 0]), np.uint64(states[pixel, 1])
             for channel in range(3):
-                out[states[pixel, 1], states[pixel, 0], channel] = results[index, 2 + channel]
+                out[y, x, channel] = results[last, 2 + channel]
