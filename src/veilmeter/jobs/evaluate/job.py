@@ -39,7 +39,8 @@ def evaluate_sequences(
             return None
         return fingerprint(keys[chunk.sequence], chunk.rows, chunk.columns, identity)
 
-    sources = [each.source for s in sequences for each in (s.targets, *s.partners)]
+    sources = [s.targets.source for s in sequences]
+    sources += [partner.source for s in sequences for partner in s.partners]
     scored = runner.resumable(
         ChunkScorer(sequences, settings, seed),
         chunks,

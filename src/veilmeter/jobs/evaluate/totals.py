@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from veilmeter.boxes import UNTRACKED
 from veilmeter.jobs.targets import Targets
-from veilmeter.results.score_files import ScoreWriter, score_path
+from veilmeter.results.score_files import Level, ScoreWriter, score_path
 
 Floats = NDArray[np.float64]
 #: With fewer tracks than this, the bootstrap resamples blocks of frames.
@@ -46,14 +46,12 @@ class Totals:
         steps = -(-len(self.frames) // self.frames_per_step)
         #: For each step and filter: the sums of P and U, the frames, and the worst D.
         self.timeline = np.zeros((steps, len(filters), 4))
+        lengths: dict[Level, int] = {"frames": len(self.frames), "tracks": len(self.tracks)}
+        if per_box:
+            lengths["boxes"] = len(targets)
         self._writers = {
             level: ScoreWriter(score_path(folder, index, level), level, rows, self.settings)
-            for level, rows in (
-                ("frames", len(self.frames)),
-                ("tracks", len(self.tracks)),
-                ("boxes", len(targets)),
-            )
-            if per_box or level != "boxes"
+            for level, rows in lengths.items()
         }
         self._done = 0
         self._pending: list[NDArray[np.float32]] = []
