@@ -1,0 +1,199 @@
+"""Recognisers that embed each face as a vector."""
+
+import hashlib
+import threading
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from veilmeter.errors import InputError
+from veilmeter.images import Image, Size, to_rgb
+from veilmeter.vision.models import SFACE, open_session
+from veilmeter.vision.recognize import dlib_graph
+from veilmeter.vision.recognize.base import Face, Features, Matcher, Recognizer, cosine_matcher
+
+#: ArcFace's eyes in a picture of 112 x 112, which SFace and most other networks share.
+ARCFACE_EYES = np.array([[38.2946, 51.6963], [73.5318, 51.5014]])
+_BATCH = 8
+_per_thread = threading.local()
+_loading = threading.Lock()
+_one_at_a_time = threading.RLock()
+
+
+class Embedder(Recognizer):
+    """Aligns each face by its eyes, embeds it, and compares by cosine."""
+
+    deep = True
+    size: Size = (112, 112)
+    eyes = ARCFACE_EYES
+
+    @abstractmethod
+    def embed(self, chips: Image) -> NDArray[np.float32]:
+        """A row for each of a stack of aligned RGB faces."""
+
+    def describe(self, faces: Sequence[Face]) -> Features:
+        chips = [to_rgb(face.aligned(self.size, self.eyes)) for face in faces]
+        batches = (np.stack(chips[at : at + _BATCH]) for at in range(0, len(chips), _BATCH))
+        return np.concatenate([self.embed(batch) for batch in batches])
+
+    def train(self, gallery: Features, people: NDArray[np.intp]) -> Matcher:
+        return cosine_matcher(gallery)
+
+
+class DlibNetwork(Embedder):
+    """dlib's ResNet. Making one raises `VeilmeterError` without the `dlib` extra."""
+
+    name = "dlib"
+    size = dlib_graph.SIDE, dlib_graph.SIDE
+    #: Where `dlib.get_face_chip` puts them.
+    eyes = np.array([[47.7, 47.1], [100.3, 47.1]])
+    #: Below this Euclidean distance, dlib takes two faces to be one person's.
+    SAME_PERSON = 0.6
+
+    def __init__(self) -> None:
+        dlib_graph.weights_path()
+
+    def embed(self, chips: Image) -> NDArray[np.float32]:
+        with _loading:
+            session = _dlib_session()
+        planes = chips.transpose(0, 3, 1, 2).astype(np.float32, order="C")
+        return np.asarray(session.run(None, {"faces": planes})[0])
+
+    def train(self, gallery: Features, people: NDArray[np.intp]) -> Matcher:
+        """By Euclidean distance, which the network was trained for."""
+        known = gallery.astype(np.float64)
+
+        def match(probes: Features) -> NDArray[np.float64]:
+            own = (probes.astype(np.float64) ** 2).sum(axis=1, keepdims=True)
+            return np.asarray(2 * (probes @ known.T) - own - (known**2).sum(axis=1))
+
+        return match
+
+
+@cache
+def _dlib_session() -> Any:
+    return open_session(dlib_graph.dlib_graph())
+
+
+class SFace(Embedder):
+    """SFace, through OpenCV's wrapper. Making one raises `VeilmeterError` if it cannot be had."""
+
+    name = "sface"
+
+    def __init__(self, model: Path | None = None) -> None:
+        # Travels with the recogniser, so that a cluster's workers need no model file.
+        self._graph = (model or SFACE.path()).read_bytes()
+        self.version = hashlib.sha256(self._graph).hexdigest()
+
+    def embed(self, chips: Image) -> NDArray[np.float32]:
+        loaded, key = vars(_per_thread), str(self.version)  # a network holds its working memory
+        if key not in loaded:
+            graph, no_config = np.frombuffer(self._graph, np.uint8), np.empty(0, np.uint8)
+            loaded[key] = cv2.FaceRecognizerSF.create("onnx", graph, no_config)
+        blue_first = np.ascontiguousarray(chips[..., ::-1])
+        return np.array([loaded[key].feature(chip).ravel() for chip in blue_first])
+
+
+class OnnxNetwork(Embedder):
+    """A user's network that follows ArcFace: aligned RGB from -1 to 1, channels first or last."""
+
+    def __init__(self, path: Path) -> None:
+        self.name, self._path = path.stem, path
+        try:
+            self._graph = path.read_bytes()
+        except OSError as error:
+            raise InputError(f"{error.strerror}. Check the path.", path) from error
+        self.version = hashlib.sha256(self._graph).hexdigest()
+        try:
+            (given,) = _session(self._graph).get_inputs()
+            self._input, self._channels_first = given.name, given.shape[1] == 3
+            sides = given.shape[2:] if self._channels_first else given.shape[1:3]
+            height, width = (side if isinstance(side, int) else 112 for side in sides)
+            self.size, self.eyes = (width, height), ARCFACE_EYES * height / 112
+            self.eyes[:, 0] += (width - height) / 2
+            self._run(np.zeros((height, width, 3), np.uint8))
+        except Exception as error:  # ONNX Runtime's errors share no base
+            raise InputError(
+                f"is not an ONNX network from one RGB face to a vector ({str(error)[:200]}). "
+                "Give such a file, or wrap yours in a function: see docs/faces.md.",
+                path,
+            ) from error
+
+    def embed(self, chips: Image) -> NDArray[np.float32]:
+        # One at a time, since many exported networks take no other batch.
+        return _checked(self.name, [self._run(chip) for chip in chips])
+
+    def _run(self, chip: Image) -> NDArray[np.float32]:
+        scaled = chip[None].astype(np.float32) / 127.5 - 1
+        given = scaled.transpose(0, 3, 1, 2) if self._channels_first else scaled
+        return np.asarray(_session(self._graph).run(None, {self._input: given})[0])
+
+
+_session = cache(open_session)
+
+
+class UsersEmbedder(Embedder):
+    """A function from an aligned RGB face of 112 x 112 to a vector.
+
+    It is called by one thread at a time, unless it has `thread_safe = True`. Its finished work is
+    reused only if it has a `version`, and it counts as deep unless it has `deep = False`.
+    """
+
+    def __init__(self, name: str, function: Callable[[Image], ArrayLike]) -> None:
+        self.name, self._function = name, function
+        self.version = getattr(function, "version", None)
+        self.deep = bool(getattr(function, "deep", True))
+
+    def embed(self, chips: Image) -> NDArray[np.float32]:
+        try:
+            if getattr(self._function, "thread_safe", False):
+                vectors = [self._function(chip) for chip in chips]
+            else:
+                with _one_at_a_time:
+                    vectors = [np.array(self._function(chip)) for chip in chips]
+        except Exception as error:
+            raise InputError(
+                f"the recogniser {self.name!r} failed: {type(error).__name__}: {error}"
+            ) from error
+        return _checked(self.name, vectors)
+
+
+def _checked(name: str, vectors: Sequence[ArrayLike]) -> NDArray[np.float32]:
+    """A NaN would lose every match, and so pass for privacy."""
+    try:
+        rows = np.array(vectors, np.float32).reshape(len(vectors), -1)
+    except (TypeError, ValueError):
+        rows = np.empty((0, 0), np.float32)
+    if rows.shape[1] < 2 or not np.isfinite(rows).all():
+        raise InputError(
+            f"the recogniser {name!r} must return a vector of finite numbers for every face, "
+            "however it was filtered, and always of one length."
+        )
+    return rows
+
+
+def embed_face(
+    image: Image, corners: Sequence[int] | None = None, eyes: ArrayLike | None = None
+) -> NDArray[np.float32]:
+    """dlib's 128 numbers for a face; see `DlibNetwork.SAME_PERSON`. For many, use its `describe`.
+
+    Args:
+        image: RGB or grey.
+        corners: the face's left, top, right and bottom, inside the image; by default all of it.
+            Pixels outside are not looked at.
+        eyes: x and y in the image, the one on its left first. They align a face far better than
+            its box does.
+
+    Raises:
+        VeilmeterError: the `dlib` extra is not installed.
+    """
+    left, top, right, bottom = (0, 0, *image.shape[1::-1]) if corners is None else corners
+    sides = right - left, bottom - top
+    shares = None if eyes is None else (np.asarray(eyes, np.float64) - (left, top)) / sides
+    return np.asarray(DlibNetwork().describe([Face(image[top:bottom, left:right], shares)])[0])
