@@ -28,6 +28,8 @@ SAVED_AS = {
     "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
     "header": HEADER + CLEAN,
     "unknown header": "a,b,c,d,e,f,g,h,i,j\n" + CLEAN,
+    "header of the manual": "<frame>, <id>, <bb_left>, <bb_top>, <bb_width>, <bb_height>\n" + CLEAN,
+    "header with world columns": "frame,id,l,t,w,h,conf,x,y,z\n" + CLEAN,
     "title": "Boxes of camera 2\n" + CLEAN,
     "title and header": "Boxes of camera 2,,,,,,,,,\n,,,,,,,,,\n" + HEADER + CLEAN,
     "comments": "# one\n" + CLEAN.replace("\n", "\n  # two, 3\n"),
@@ -54,6 +56,7 @@ def test_the_way_of_saving_changes_nothing(save, way):
         ("1,3,1,1,-5,5,1,-1,-1,-1", "negative"),
         ("1,3,1,,5,5,1,-1,-1,-1", "missing"),
         ("one,3,1,1,5,5,1,-1,-1,-1", "'one' is not a number"),
+        ("#DIV/0!,3,1,1,5,5,1,-1,-1,-1", "not a number"),
         ("1,x,x,x,x,x,x,x,x,x", "'x' is not a number"),
         ("1;3;1;1;5;5;1;-1;-1;-1", "1 values, not 10"),
         ("1,3,1,1", "4 values, not 10"),
@@ -92,6 +95,12 @@ def test_missing_and_binary_files(tmp_path):
     (tmp_path / "wide.txt").write_text(CLEAN, encoding="utf-16")
     with pytest.raises(InputError, match="UTF-8"):
         read_boxes(tmp_path / "wide.txt")
+
+
+@pytest.mark.parametrize("row", ["1\t1\t1,142\t5\t9\t9", "1;1;1.142;5;9;9", '1,1,"1,142",5,9,9'])
+def test_grouped_digits_are_not_taken_for_a_fraction(save, row):
+    with pytest.raises(InputError, match=r"line 1: 1.142 could be"):
+        read_boxes(save(row))
 
 
 def test_a_skipped_title_is_reported(save, caplog):

@@ -148,6 +148,7 @@ def test_idl(save):
     [
         ("x_min,y_min,x_max,y_max,frame_index\n10,20,30,60,2", None),
         ("x_min,y_min,x_max,y_max,frame_number,tracker_id\n10,20,30,60,3,", None),
+        ("# frame_index id x0 y0 x1 y1\n2 -1 10 20 30 60", None),
         ("Frame Index;CX;CY;W;H\n2;20,0;40;20;40", None),
         ("label,frame,left,top,width,height\ncar,2,10,20,20,40", "csv-from-0"),
         ("label,frame,left,top,width,height\ncar,3,10,20,20,40", "csv-from-1"),
@@ -163,6 +164,7 @@ def test_csv_layouts(save, text, format):
     ("text", "cause"),
     [
         ("frame,x1,y1,x2,y2\n3,10,20,30,60", "csv-from-0 .* csv-from-1"),
+        ("frame,id,x,y,xx,yy\n3,1,10,20,30,60", "Name its columns"),
         ("x_min,y_min,x_max,y_max,class_id\n10,20,30,60,0", "which frame"),
         ("frame_index,x1,y1,x2,y2,label\n3,10,20,30,60,a\n3,10,20,30,6", "line 3.*truncated"),
     ],

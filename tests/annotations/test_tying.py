@@ -63,6 +63,7 @@ def test_boxes_made_in_code_are_checked():
         (("s2/1.pgm", "s1/1.pgm"), ("s1/1.pgm", "s2/1.pgm"), [1, 0]),
         (("a.png",), ("a.jpg", "a.png"), [1]),
         (("a.png", "b.png"), ("b.png",), [0]),
+        (("zoe\u0308.png",), ("a.png", "zo\u00eb.png"), [1]),
         (("clip_3", "clip_7"), None, [2, 6]),
         (("f0_1.png", "f4_1.png"), None, [0, 4]),
         (("f2.png", "f10.png"), None, [1, 9]),

@@ -1,5 +1,6 @@
 """Tells a box file's format from its content, and calls the reader."""
 
+import re
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError, unknown_name
 
 _XML_ROOTS = {"annotations": "cvat", "annotation": "voc", "viper": "viper", "dataset": "cvml"}
+# MOT's documentation writes its header as "<frame>, <id>, ...".
+_XML_START = re.compile(rb"<(?!frame>)")
 _JSON = ("coco", "label-studio")
 _TABLES = {
     "mot": mot.read,
@@ -40,7 +43,7 @@ def read_any(request: Request) -> Boxes:
         return _read_folder(request)
     content = read_bytes(path)
     start = content[:4096].lstrip()
-    if asked in _XML_ROOTS.values() or (asked is None and start.startswith(b"<")):
+    if asked in _XML_ROOTS.values() or (asked is None and _XML_START.match(start)):
         return _read_xml(content, request)
     text = as_text(content, path)
     del content
@@ -48,7 +51,7 @@ def read_any(request: Request) -> Boxes:
         return _read_json(text, request)
     if asked == "idl" or (asked is None and idl.SIGNATURE.search(text[:100_000])):
         return idl.read(text, request)
-    table = parse_table(text, path, names=columns.NAMES)
+    table = columns.with_commented_header(parse_table(text, path, names=columns.NAMES))
     kind = asked or _table_kind(table, request)
     if kind in _YOLO:
         return yolo.read({path.name: table}, request)
@@ -149,6 +152,8 @@ def _table_kind(table: Table, request: Request) -> str:
         or any(cells[0].startswith("m") and is_number(cells[0][1:]) for cells in sample)
     ):
         return "otb"
+    if layout is None and columns.NAMES.intersection(table.header[2:6]):
+        return "csv"  # It names some of the box's columns, so its reader can ask for the rest.
     if width == 8:
         eights = [row for row in rows if len(row) == 8]
         if mostly([is_parallelogram(row) or not row[0].is_integer() for row in eights]):

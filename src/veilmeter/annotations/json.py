@@ -6,11 +6,12 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
-from veilmeter.annotations.limits import MAX_FRAME
+from veilmeter.annotations.limits import MAX_FRAME, MAX_PIXEL
 from veilmeter.errors import InputError
 
 Shape = TypeVar("Shape")
 FrameNumber = Annotated[int, Field(ge=0, le=MAX_FRAME)]
+Measure = Annotated[float, Field(ge=-MAX_PIXEL, le=MAX_PIXEL, allow_inf_nan=False)]
 
 
 def parse_json(text: str, path: Path) -> Any:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,8 +16,13 @@ from veilmeter.errors import InputError
 _SUFFIX = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp|gif|p[bgpn]m|hei[cf]|avif|jp2|txt|xml)$")
 
 
+def folded(name: str) -> str:
+    """A name regardless of letter case, and of how the system spells accents."""
+    return unicodedata.normalize("NFC", name.strip()).casefold()
+
+
 def _parts(name: str) -> list[str]:
-    return name.casefold().replace("\\", "/").split("/")
+    return folded(name).replace("\\", "/").split("/")
 
 
 def image_stem(name: str) -> str:
@@ -105,9 +111,15 @@ def _by_number(
     is_video = footage.image_names is None
     if counters:
         numbers, first = counters[0], None
-        ultralytics = re.compile(rf"{re.escape(footage.name.casefold())}_[1-9]\d*")
+        ultralytics = re.compile(rf"{re.escape(folded(footage.name))}_[1-9]\d*")
         if is_video and all(map(ultralytics.fullmatch, stems)):
             first = 1
+            if 2 * max(numbers) <= len(footage.sizes) + 1:
+                logging.getLogger("veilmeter").warning(
+                    "%s: the boxes stop by the middle of the video. If they were made with "
+                    "vid_stride, they are on the wrong frames: make them again without it.",
+                    boxes.path,
+                )
         elif options.frame_offset or (is_video and len(numbers) > 1 and min(numbers) == 0):
             first = 0
         elif is_video and max(numbers) == len(footage.sizes):
@@ -150,10 +162,11 @@ def retimed(boxes: Boxes, footage: Footage) -> Boxes:
     repeats = np.maximum(stop - first, 1)
     rows = np.repeat(np.arange(len(boxes)), repeats)
     frame = first[rows] + np.arange(len(rows)) - (np.cumsum(repeats) - repeats)[rows]
+    # Rows well past the end stay past it, to be refused; the rest are rounding.
     overrun = boxes.frame[rows] - position[-1] > 1.5 + rate * (ends[-1] / length)
     frame = np.where(
         overrun,
-        np.ceil((boxes.frame[rows] + 1) / (position[-1] + 1) * length),
+        np.ceil((boxes.frame[rows] + 1) / (ends[-1] * rate) * length),
         np.minimum(frame, length - 1),
     ).astype(np.int64)
     order = np.argsort((stop == first)[rows], kind="stable")

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from veilmeter.annotations.covering import to_cover
 from veilmeter.annotations.detect import read_any
 from veilmeter.annotations.limits import MAX_FRAME
-from veilmeter.annotations.matching import frames_of_images, retimed
+from veilmeter.annotations.matching import folded, frames_of_images, retimed
 from veilmeter.annotations.request import BoxOptions, Footage, Request
 from veilmeter.annotations.rows import FRACTIONS
 from veilmeter.boxes import Boxes
@@ -91,11 +91,9 @@ def boxes_for(
         _tied(boxes.regions, frames, footage, options, strict=False) if boxes.regions else None
     )
     tied = replace(_tied(boxes, frames, footage, options, strict=True), regions=regions)
-    if frames is not None:
+    if frames is not None and tied.step > 1:
         # The footage may be just the images that were annotated.
-        tied = replace(
-            tied, step=min(np.diff(sorted(frames.values())).tolist() or [1]) if tied.step > 1 else 1
-        )
+        tied = replace(tied, step=min(np.diff(sorted(frames.values())).tolist(), default=1))
     if cover:
         tied = to_cover(tied, len(footage.sizes))
         tied = tied[_in_range(tied.frame, options.frames)]
@@ -149,11 +147,11 @@ def _chosen_labels(boxes: Boxes, asked: tuple[str, ...], cover: bool) -> set[str
         raise InputError(
             "the boxes have no classes to choose from. Leave out --labels.", boxes.path
         )
-    wanted = {label.strip().casefold() for label in asked}
-    chosen = {label for label in known if label.casefold() in wanted}
+    wanted = {folded(label) for label in asked}
+    chosen = {label for label in known if folded(label) in wanted}
     left = sorted(known - chosen)
-    for label in sorted(wanted - {label.casefold() for label in chosen}):
-        if not chosen or get_close_matches(label, map(str.casefold, left), cutoff=0.75):
+    for label in sorted(wanted - {folded(label) for label in chosen}):
+        if not chosen or get_close_matches(label, map(folded, left), cutoff=0.75):
             raise InputError(str(unknown_name("label", label, sorted(known))), boxes.path)
         _log.warning("no box has the label %r", label)
     if cover and left:
@@ -208,9 +206,9 @@ def _lacking_error(
 
 
 def _row_error(cause: str, boxes: Boxes, bad: NDArray[np.bool_]) -> InputError:
-    one_file = boxes.line is not None and not (boxes.path and boxes.path.is_dir())
-    line = int(boxes.line[bad.argmax()]) if one_file and boxes.line is not None else None
-    return InputError(cause, boxes.path, line)
+    if boxes.line is None or (boxes.path and boxes.path.is_dir()):
+        return InputError(cause, boxes.path)
+    return InputError(cause, boxes.path, int(boxes.line[bad.argmax()]))
 
 
 def _scaled(boxes: Boxes, sizes: NDArray[np.int64]) -> Boxes:

@@ -26,6 +26,8 @@ class Rows:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        # For each run: 0 count, 1 frame, 2 track, 3 score, 4 ignore, 5 region, 6 line,
+        # 7-10 box, 11-14 change, 15-16 drawn_on. Flat, as tuples would take far more memory.
         self._numbers = array("d")
         self._labels: list[str] = []
         self._named_tracks: dict[int, str] = {}
@@ -84,7 +86,7 @@ class Rows:
             ignore=runs[run, 4] + runs[run, 5] > 0,
             score=runs[run, 3],
         )
-        declared = np.where(runs[:, 15:] > 0, runs[:, 15:], np.nan)
+        declared = np.where((runs[:, 15:] >= 1) & (runs[:, 15:] <= MAX_PIXEL), runs[:, 15:], np.nan)
         boxes = replace(
             boxes,
             label=np.array(self._labels, object)[run],

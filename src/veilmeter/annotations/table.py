@@ -6,7 +6,8 @@ import io
 import logging
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,11 @@ from numpy.typing import NDArray
 from veilmeter.annotations.limits import MAX_BYTES
 from veilmeter.errors import InputError
 
-_COMMENT_MARKS = ("#", "%", "//")
+# A spreadsheet's error in the first cell, such as #DIV/0! or #N/A, starts no comment.
+_COMMENT = re.compile(r'(?!#[A-Z/0]+[!?]|#N/A|#+"?[,;\t]"?-?\d)(#+|%|//)')
 _ANY_SEPARATOR = re.compile(r'[\s,;|"]+')
 _SPACED_NUMBERS = re.compile(r"[-+\d.,eE]*\d( +[-+\d.,eE]*\d){2,}")
+_GROUPED = re.compile(r"[1-9]\d?[,.]\d{3}")
 _SAMPLE_ROWS = 50
 
 
@@ -32,6 +35,8 @@ class Table:
     lines: NDArray[np.int64]
     #: None for runs of white space.
     separator: str | None
+    #: The words of each comment above the table; NumPy writes its header as one.
+    remarks: tuple[tuple[str, ...], ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -146,13 +151,17 @@ def parse_table(text: str, path: Path, *, names: Collection[str] = ()) -> Table:
         logging.getLogger("veilmeter").warning(
             "%s, line %d: skipped as a title: %r", path, table.lines[title], rows[title][:60]
         )
-    return replace(table, header=header, rows=rows[start:], lines=table.lines[start:])
+    comments = (_COMMENT.sub("", row.strip(), 1) for row in every[: kept[0]][:_SAMPLE_ROWS])
+    remarks = tuple(_as_header(_tokens(comment)) for comment in comments)
+    table = Table(path, header, rows[start:], table.lines[start:], table.separator, remarks)
+    _check_grouping(table)
+    return table
 
 
 def has_content(row: str) -> bool:
     """False for a comment, and for a row of nothing but spaces and separators."""
     content = row.strip().strip(' \t,;|"\x1a')
-    return bool(content) and not content.startswith(_COMMENT_MARKS)
+    return bool(content) and not _COMMENT.match(content)
 
 
 def is_number(cell: str) -> bool:
@@ -196,10 +205,31 @@ def _count_numbers(cells: list[str]) -> int:
     return sum(map(is_number, cells))
 
 
+def _as_header(cells: list[str]) -> tuple[str, ...]:
+    return tuple(re.sub(r"[\s-]+", "_", cell.lower().strip("<>")) for cell in cells)
+
+
+def _check_grouping(table: Table) -> None:
+    """Refuse 1,234 where no other number shows whether the mark is a decimal one."""
+    for mark in ",." if table.separator == ";" else ",":
+        quote = '"' if table.separator == "," else ""
+        marked = re.compile(rf"(?<!\d){quote}(\d+[{mark}]\d+){quote}")
+        found = (
+            (row, number)
+            for row, text in enumerate(table.rows)
+            if (quote or mark) in text
+            for number in marked.findall(text)
+        )
+        first = next(found, None)
+        if first and all(_GROUPED.fullmatch(number) for _, number in chain([first], found)):
+            cause = f"{first[1]} could be a fraction or thousands. Save it without grouped digits."
+            raise InputError(cause, table.path, int(table.lines[first[0]]))
+
+
 def _preamble(table: Table, names: Collection[str]) -> tuple[int, tuple[str, ...]]:
     """The first data row, and the header."""
     top = [table.cells(row) for row in range(min(len(table), _SAMPLE_ROWS))]
-    headers = [tuple(re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells) for cells in top]
+    headers = [_as_header(cells) for cells in top]
     width = len(top[-1])
     prose = next((row for row in range(len(top)) if not _is_prose(table, row, width)), len(top))
     for row, header in enumerate(headers[:prose]):

@@ -15,6 +15,8 @@ from veilmeter.media import Source
 TILES = 12
 #: Frames without a box get a few tiles too, so that boxes which stop early are noticed.
 EMPTY_TILES = 3
+#: With more boxes than this in a frame, their classes would hide the people.
+_CROWD = 8
 _SHEET_WIDTH, _TALLEST_TILE, _MARGIN, _CAPTION = 1920, 900, 8, 26
 _SCORED, _FLAGGED, _PAPER, _INK = "#00e5ff", "#ffb000", "#1b1b1f", "#f0f0f0"
 
@@ -67,7 +69,8 @@ def draw_preview(source: Source, boxes: Boxes, frames: NDArray[np.int64]) -> Pre
 
 
 def _spread(frames: NDArray[np.int64], count: int) -> NDArray[np.int64]:
-    return frames[np.linspace(0, len(frames) - 1, min(count, len(frames))).round().astype(int)]
+    places = np.linspace(0, len(frames) - 1, min(count, len(frames)))
+    return np.take(frames, places.round().astype(np.int64))
 
 
 def _boxes(count: int) -> str:
@@ -97,9 +100,8 @@ def _tile(image: Image, boxes: Boxes, size: Size) -> PIL.Image.Image:
             pen.rectangle(outline, outline=_FLAGGED)
             continue
         pen.rectangle(outline, outline=_SCORED, width=2)
-        track = "" if boxes.track[row] == UNTRACKED else str(boxes.track[row])
-        tag = f"{track} {'' if boxes.label is None else boxes.label[row][:30]}".strip()
-        # In a crowd, long tags would hide the people.
-        tag = tag if pen.textlength(" ".join(tag.split()), font) <= 1.5 * (right - left) else track
+        tag = "" if boxes.track[row] == UNTRACKED else str(boxes.track[row])
+        if boxes.label is not None and len(boxes) <= _CROWD:
+            tag = " ".join([tag, *boxes.label[row][:30].split()]).strip()
         pen.text((left, max(top - 15, 0)), tag, _SCORED, font, stroke_width=2, stroke_fill=_PAPER)
     return tile

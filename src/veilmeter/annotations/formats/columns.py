@@ -1,5 +1,7 @@
 """CSV with a header that names its columns, such as supervision's CSVSink writes."""
 
+from dataclasses import replace
+
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import UNDECLARED, Rows, in_name_order, stills
 from veilmeter.annotations.shapes import from_centre, from_corners
@@ -11,21 +13,16 @@ _LEFT = ("x_min", "xmin", "x1", "xtl", "left", "bb_left", "bbox_left", "bbox_x",
 _TOP = ("y_min", "ymin", "y1", "ytl", "top", "bb_top", "bbox_top", "bbox_y", "y")
 _WIDTH = ("bb_width", "bbox_width", "bbox_w", "w", "width")
 _HEIGHT = ("bb_height", "bbox_height", "bbox_h", "h", "height")
-_LAYOUTS = {
-    "corners": (
-        _LEFT,
-        _TOP,
-        ("x_max", "xmax", "x2", "xbr", "right"),
-        ("y_max", "ymax", "y2", "ybr", "bottom"),
-    ),
-    "size": (_LEFT, _TOP, _WIDTH, _HEIGHT),
-    "centre": (
-        ("cx", "xc", "x_center", "x_centre", "xcenter", "center_x", "centre_x"),
-        ("cy", "yc", "y_center", "y_centre", "ycenter", "center_y", "centre_y"),
-        _WIDTH,
-        _HEIGHT,
-    ),
-}
+_RIGHT = ("x_max", "xmax", "x2", "xbr", "right", "bb_right")
+_BOTTOM = ("y_max", "ymax", "y2", "ybr", "bottom", "bb_bottom")
+_CENTRE_X = ("cx", "xc", "x_center", "x_centre", "xcenter", "center_x", "centre_x")
+_CENTRE_Y = ("cy", "yc", "y_center", "y_centre", "ycenter", "center_y", "centre_y")
+_LAYOUTS = (
+    ("corners", (("x0",), ("y0",), ("x1",), ("y1",))),
+    ("corners", (_LEFT, _TOP, _RIGHT, _BOTTOM)),
+    ("size", (_LEFT, _TOP, _WIDTH, _HEIGHT)),
+    ("centre", (_CENTRE_X, _CENTRE_Y, _WIDTH, _HEIGHT)),
+)
 FROM_ZERO = ("frame_index", "frame_idx")
 FRAME = (*FROM_ZERO, "frame_number", "frame", "frame_id", "frame_no", "frame_num")
 IMAGE = ("filename", "file_name", "image", "image_name", "image_path", "file")
@@ -33,16 +30,28 @@ _TRACK = ("tracker_id", "track_id", "track", "object_id", "id")
 _LABEL = ("class_name", "label", "class", "category", "name", "class_id")
 _SCORE = ("confidence", "score", "conf")
 #: Any of these marks the header row.
-NAMES = frozenset(_LEFT + _LAYOUTS["centre"][0])
+NAMES = frozenset(_LEFT + _CENTRE_X + _RIGHT)
 
 
 def find_layout(table: Table) -> tuple[str, list[int]] | None:
     """What the box's four columns mean, and where they are."""
-    for kind, wanted in _LAYOUTS.items():
+    if table.header[7:10] == ("x", "y", "z"):  # MOT's place in the world is not its box.
+        table = replace(table, header=table.header[:7])
+    for kind, wanted in _LAYOUTS:
         found = [column for names in wanted if (column := table.column(*names)) is not None]
         if len(found) == 4:
             return kind, found
     return None
+
+
+def with_commented_header(table: Table) -> Table:
+    """Heed a header in a comment where it says that the box is not a corner and a size."""
+    for remark in () if table.header else table.remarks:
+        headed = replace(table, header=remark)
+        layout = find_layout(headed)
+        if layout and layout[0] != "size" and len(remark) == table.usual_width():
+            return headed
+    return table
 
 
 def read(table: Table, request: Request) -> Boxes:

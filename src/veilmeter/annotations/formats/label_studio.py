@@ -5,8 +5,9 @@ from itertools import zip_longest
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from veilmeter.annotations.json import FrameNumber, shaped
+from veilmeter.annotations.json import FrameNumber, Measure, shaped
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import FRACTIONS, Rows, check_count
 from veilmeter.annotations.shapes import turned
@@ -17,12 +18,12 @@ from veilmeter.errors import InputError
 @dataclass(slots=True)
 class _Keyframe:
     frame: FrameNumber
-    x: float
-    y: float
-    width: float
-    height: float
+    x: Measure
+    y: Measure
+    width: Measure
+    height: Measure
     enabled: bool = True
-    rotation: float | None = None
+    rotation: Measure | None = None
     time: float | None = None
     score: float | None = None
 
@@ -40,8 +41,8 @@ class _Result:
     type: str = ""
     value: dict[str, Any] = field(default_factory=dict)
     score: float | None = None
-    original_width: float | None = None
-    original_height: float | None = None
+    original_width: Measure | None = None
+    original_height: Measure | None = None
 
 
 @dataclass(slots=True)
@@ -115,22 +116,26 @@ def _add_track(
             count = max((track.framesCount or 0) - key.frame + 1, 1)
         check_count(count, request.path)
         # The enclosing box changes evenly only while the angle stays the same.
-        for step in range(count if change[4] else 1):
-            here, there = (
-                np.array(turned(pose[:4].tolist(), pose[4], about_centre=False))
-                for pose in (poses[index] + step * change, poses[index] + (step + 1 / 2) * change)
-            )
+        runs, length = (count, 1) if change[4] else (1, count)
+        for step in range(runs):
+            first = _upright(poses[index] + step * change)
+            last = _upright(poses[index] + (step + length - 1) * change)
             rows.add(
                 key.frame - 1 + step,
-                here.tolist(),
+                first.tolist(),
                 track=number,
                 label=(track.labels or [""])[0],
                 score=result.score if key.score is None else key.score,
                 region=region,
                 drawn_on=drawn_on,
-                count=1 if change[4] else count,
-                change=(2 * (there - here)).tolist(),
+                count=length,
+                change=((last - first) / max(length - 1, 1)).tolist(),
             )
+
+
+def _upright(pose: NDArray[np.float64]) -> NDArray[np.float64]:
+    *box, angle = pose.tolist()
+    return np.array(turned(box, angle, about_centre=False))
 
 
 def _clock(tracks: list[_Track]) -> tuple[int | None, float | None]:
@@ -138,4 +143,4 @@ def _clock(tracks: list[_Track]) -> tuple[int | None, float | None]:
     timed = [(key.frame, key.time) for track in tracks for key in track.sequence if key.time]
     timed = timed or [(count, track.duration) for track in tracks if count and track.duration]
     frame, time = max(timed, default=(0, 1.0))
-    return count, frame / time if 0 < frame / time < 1e4 else None
+    return count, frame / time if 1e-3 < frame / time < 1e4 else None
