@@ -1,0 +1,60 @@
+"""The `track` call."""
+
+from os import PathLike
+from pathlib import Path
+
+from veilmeter.annotations import write_mot
+from veilmeter.boxes import Boxes
+from veilmeter.execution import Runner
+from veilmeter.jobs.track import TrackOptions, find_faces
+from veilmeter.media import SourceLike, open_source
+from veilmeter.output import check_target, staged_file
+from veilmeter.vision.detect import DetectorLike
+
+
+def track(
+    source: SourceLike,
+    out: str | PathLike[str] | None = None,
+    *,
+    detector: DetectorLike = TrackOptions.detector,
+    threshold: float = TrackOptions.threshold,
+    min_face: float = TrackOptions.min_face,
+    max_gap: float = TrackOptions.max_gap,
+    extend: float = TrackOptions.extend,
+    link: bool | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Boxes:
+    """Find the faces in every frame and link them into tracks.
+
+    Args:
+        source: a video, an image, a folder of images, a MOT sequence folder, or arrays.
+        out: a MOT file to write, which can be edited and given to any command as its boxes.
+        detector: `"yunet"`, `"viola-jones"`, `"module:function"`, or a function from an RGB
+            picture to rows of left, top, width, height and perhaps a score.
+        threshold: the score that starts a track. Weaker detections only continue one.
+        min_face: the narrowest face that YuNet looks for, in pixels.
+        max_gap: the longest time for which a lost face stays covered, in seconds.
+        extend: seconds added before and after each track, but never across a cut.
+        link: whether the frames follow one another in time. By default a video's do, and for
+            stills and arrays the pictures decide.
+        jobs, scheduler: threads, or a Dask scheduler's address. Neither changes a number.
+
+    Returns:
+        Sorted boxes, perhaps none. Rows that were filled in have a NaN score.
+
+    Raises:
+        VeilmeterError: the footage or an argument cannot be used, or the model cannot be had.
+    """
+    options = TrackOptions(detector, threshold, min_face, max_gap, extend, link)
+    footage, target = open_source(source), None if out is None else Path(out)
+    if target is not None:
+        check_target(target, overwrite=overwrite, inputs=footage.files)
+    with Runner(jobs, scheduler, progress=progress, output=target) as runner:
+        tracks = find_faces(footage, runner, options)
+        if target is not None:
+            with staged_file(target, overwrite=overwrite, inputs=footage.files) as stage:
+                write_mot(tracks, stage)
+    return tracks

@@ -1,0 +1,162 @@
+"""Finds the faces in every frame of a source, and links them into tracks."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from itertools import pairwise
+from math import ceil, inf
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.boxes import Boxes
+from veilmeter.errors import InputError
+from veilmeter.execution import Arrays, Runner, fingerprint, stop_if_cancelled
+from veilmeter.jobs.inputs import source_identity
+from veilmeter.media import Source
+from veilmeter.vision.detect import DEFAULT_DETECTOR, Detector, DetectorLike, Faces, choose_detector
+from veilmeter.vision.detect.yunet import NARROWEST
+from veilmeter.vision.link import Linking, link
+from veilmeter.vision.shots import changes_of, is_film, look_of, starts_of_shots
+
+#: A detection with this share of the threshold may continue a track.
+WEAK_SHARE = 0.4
+#: A face that is lost for longer, in seconds, comes back with a new id.
+SHORT_GAP = 0.5
+#: For footage that does not say.
+USUAL_FPS = 25.0
+#: A chunk is a few seconds' work, but short footage is still cut into enough to share out.
+CHUNK_PIXELS, FEWEST_CHUNKS = 2e8, 8
+
+
+@dataclass(frozen=True)
+class TrackOptions:
+    """How faces are found. It can be pickled, and loads its model on first use."""
+
+    #: A `Detector` is used as it is: whatever it returns below `threshold` counts as weak.
+    detector: DetectorLike = DEFAULT_DETECTOR
+    #: The score from which a detection starts a track.
+    threshold: float = 0.5
+    #: The narrowest face looked for, in pixels.
+    min_face: float = NARROWEST
+    #: The longest gap that is bridged, and how far each track is extended both ways, in seconds.
+    max_gap: float = 3.0
+    extend: float = 0.2
+    #: Whether the frames follow one another in time. None tells from the footage.
+    link: bool | None = None
+
+    def __post_init__(self) -> None:
+        if not 0.05 <= self.threshold <= 1:
+            raise InputError(f"--threshold must be from 0.05 to 1, not {self.threshold}.")
+        for name, seconds in (("--max-gap", self.max_gap), ("--extend", self.extend)):
+            if not 0 <= seconds < inf:
+                raise InputError(f"{name} must be 0 seconds or more, not {seconds}.")
+
+    @cached_property
+    def loaded(self) -> Detector:
+        """The detector. Raises `VeilmeterError` if its model cannot be had."""
+        weak = round(WEAK_SHARE * self.threshold, 6)
+        return choose_detector(self.detector, threshold=weak, min_face=self.min_face)
+
+    def describe(self) -> dict[str, str | float | None]:
+        """For a manifest: the detector, its model and hash, and the thresholds."""
+        detector = self.loaded.describe()
+        return {
+            **detector,
+            "threshold": self.threshold,
+            "weak_threshold": detector.get("threshold"),
+            "max_gap": self.max_gap,
+            "extend": self.extend,
+            "link": self.link,
+        }
+
+    def linking(self, fps: float, frame_count: int) -> Linking:
+        def frames(seconds: float) -> int:
+            return ceil(round(min(seconds * fps, frame_count), 1))
+
+        long_gap = frames(self.max_gap)
+        short_gap = min(max(2, frames(SHORT_GAP)), long_gap)
+        return Linking(self.threshold, short_gap, long_gap, frames(self.extend))
+
+
+def find_faces(
+    source: Source, runner: Runner, options: TrackOptions | None = None, frames: range | None = None
+) -> Boxes:
+    """The sorted tracks of the faces in `source`, or in the span of `frames`; perhaps none.
+
+    Every frame is searched whole, so a face that shows for a single frame is found. Rows that
+    bridge a gap or extend a track have a NaN score. Unrelated stills get an id for each face.
+
+    Raises:
+        VeilmeterError: the model cannot be had, or a frame cannot be read.
+    """
+    options = options or TrackOptions()
+    span = range(len(source))
+    if frames is not None:
+        span = span[max(frames.start, 0) : frames.stop]
+    if not span:
+        return Boxes.of(0, [])
+    if source.window is not None:
+        logging.getLogger("veilmeter").warning(
+            "%s is 16-bit grey. If it is thermal, expect missed faces: the built-in detectors "
+            "learnt from visible light.",
+            source.name,
+        )
+    parts: list[Boxes] = []
+
+    def looks() -> Iterator[NDArray[np.uint8]]:
+        for result in _searched(source, span, options.loaded, runner):
+            parts.append(Boxes.of(result["frame"], result["xywh"], score=result["score"]))
+            yield result["looks"]
+
+    changes = changes_of(looks())
+    linked = (
+        (source.times is not None or is_film(changes)) if options.link is None else options.link
+    )
+    starts = starts_of_shots(changes) | (not linked)
+    starts[1:] |= np.diff(source.sizes[span.start : span.stop], axis=0).any(axis=1)
+    linking = options.linking(source.fps or USUAL_FPS, len(span))
+    tracks = link(Boxes.joined(parts), span.start + np.flatnonzero(starts), span.stop, linking)
+    # As they will be written, so that the file and these boxes give the same cover.
+    return replace(tracks, xywh=tracks.xywh.round(2), score=tracks.score.round(3)).sorted()
+
+
+def _searched(source: Source, span: range, detector: Detector, runner: Runner) -> Iterator[Arrays]:
+    chunks, described = _plan_chunks(source, span), detector.describe()
+    # Hashing the frames of an array is wasted unless a run can resume, and so is done late.
+    identity = cache(lambda: fingerprint("track", source_identity(source), described))
+    return runner.resumable(
+        partial(_search, source, detector),
+        chunks,
+        lambda chunk: fingerprint(identity(), chunk) if described.get("sha256") else None,
+        label="Finding faces",
+        weights=[len(chunk) for chunk in chunks],
+        files=source.files,
+    )
+
+
+def _plan_chunks(source: Source, span: range) -> list[range]:
+    """Runs of frames that depend on the input alone, and start at a keyframe if one is near."""
+    pixels = source.sizes[span.start : span.stop].prod(axis=1).mean()
+    length = max(1, min(int(CHUNK_PIXELS / pixels), ceil(len(span) / FEWEST_CHUNKS)))
+    starts = np.arange(span.start, span.stop, length)
+    if source.keyframes is not None:
+        before = source.keyframes[np.searchsorted(source.keyframes, starts, "right") - 1]
+        starts = np.where((starts - before < length / 2) & (before >= span.start), before, starts)
+    return [range(*ends) for ends in pairwise([*starts.tolist(), span.stop])]
+
+
+def _search(source: Source, detector: Detector, frames: range) -> Arrays:
+    found, looks = [], []
+    for image in source.read(frames):
+        stop_if_cancelled()
+        found.append(detector(image))
+        looks.append(look_of(image))
+    faces = Faces.joined(found)
+    return {
+        "frame": np.repeat(frames, [len(each) for each in found]),
+        "xywh": faces.xywh,
+        "score": faces.score,
+        "looks": np.array(looks),
+    }
