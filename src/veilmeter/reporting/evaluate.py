@@ -4,11 +4,13 @@ import json
 from collections.abc import Sequence
 
 from veilmeter.errors import InputError
+from veilmeter.jobs.recommend import recommend
 from veilmeter.reporting import sweep_plots as plots
 from veilmeter.reporting.figures import Panel
 from veilmeter.reporting.figures import looks as looks_for
 from veilmeter.reporting.page import Page, counted, listed, rich
 from veilmeter.reporting.previews import draw_previews
+from veilmeter.reporting.recommendation import draw_recommendation
 from veilmeter.reporting.sweep import (
     SCORES,
     WORST,
@@ -53,15 +55,7 @@ def draw(result: EvaluateResult, page: Page) -> None:
         f"{counted(sum(sequence.boxes for sequence in sequences), 'box', 'boxes')} in "
         f"{counted(sum(sequence.frames_scored for sequence in sequences), 'frame')}"
     )
-    page.callout(
-        "Identity not tested",
-        "These scores cannot show that anyone is anonymous.",
-        rich(
-            "They measure how much each filter changes the picture. To learn who can still be "
-            "recognised, run <code>veilmeter faces</code>."
-        ),
-        tone="warning",
-    )
+    draw_recommendation(page, recommend(result))
     page.section("What was found")
     page.findings(findings(rows, overall_means(result)))
     page.facts(_MEANINGS)
