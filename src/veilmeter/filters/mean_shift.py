@@ -190,7 +190,7 @@ def _key(states: States, index: Index) -> np.uint64:
 
 @inlined
 def _start_states(planes: Planes, mask: Mask, position: int, states: States) -> tuple[int, int]:
-    """Fill `states` from the masked pixels at a flat position on. Returns their count and the end."""
+    """Fill `states` with masked pixels from a flat position on. Returns their count and end."""
     height, width = mask.shape
     first_row, first_column = divmod(position, width)
     count = 0

@@ -11,6 +11,8 @@ from veilmeter.metrics.original import Original
 
 #: Outputs are scored in stacks of about this size: few calls, and still in the CPU's cache.
 STACK_BYTES = 2**19
+#: Large outputs still come a few at a time, since a stack shares the original's SSIM moments.
+SHORT_STACK, MOST_BYTES = 4, 2**25
 
 _Plan = tuple[dict[Filter, list[int]], NDArray[np.intp]]
 
@@ -25,7 +27,8 @@ class Sweep:
         """P, U and D in three columns, with a row for each setting."""
         strengths, rows = self._plan(min(target.region.shape[:2]))
         original = Original(target.region)
-        at_once = max(1, STACK_BYTES // target.region.nbytes)
+        size = target.region.nbytes
+        at_once = max(1, STACK_BYTES // size, min(SHORT_STACK, MOST_BYTES // size))
         parts = []
         for each, values in strengths.items():
             for start in range(0, len(values), at_once):

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from veilmeter.images import Image, to_grey
 from veilmeter.metrics.detail import Detail
 from veilmeter.metrics.protection import hellinger, histogram_roots
-from veilmeter.metrics.utility import Structure
+from veilmeter.metrics.utility import mean_ssim
 
 Scores = NDArray[np.float64]
 
@@ -21,7 +21,6 @@ class Original:
         self._region = _plain(region)
         self._grey = to_grey(self._region)
         self._roots: Scores | None = None
-        self._structure: Structure | None = None
         self._detail: Detail | None = None
 
     def scores(self, outputs: Image) -> Scores:
@@ -39,9 +38,8 @@ class Original:
         return out
 
     def utility(self, outputs: Image) -> Scores:
-        self._structure = self._structure or Structure(self._grey)
         out = np.empty(len(outputs))
-        self._structure.similarity(self._greys(outputs), out)
+        mean_ssim(self._grey, self._greys(outputs), out)
         return out
 
     def detail(self, outputs: Image) -> Scores:

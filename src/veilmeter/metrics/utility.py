@@ -26,6 +26,8 @@ LANES = 16
 TAPS = 11
 #: Adding the smallest terms first loses the fewest digits.
 OUTSIDE_IN = (0, 10, 1, 9, 2, 8, 3, 7, 4, 6, 5)
+#: A picture is taken in bands of about this many pixels, which stay in the CPU's cache.
+BAND_PIXELS = 8192
 SIGMA = 1.5
 C1 = (0.01 * 255) ** 2
 C2 = (0.03 * 255) ** 2
@@ -44,17 +46,10 @@ def _taps(length: int) -> Floats:
     return np.pad(weights, (0, TAPS - len(weights))).astype(np.float32)
 
 
-class Structure:
-    """A grey original with its window moments, which serve every output compared with it."""
-
-    def __init__(self, grey: Image) -> None:
-        height, width = grey.shape
-        self._down, self._across = _taps(min(height, TAPS)), _taps(min(width, TAPS))
-        self._moments = _original_moments(grey, self._down, self._across)
-
-    def similarity(self, outputs: Image, out: NDArray[np.float64]) -> None:
-        """Write U for each of a stack of grey outputs."""
-        _mean_ssim(self._moments, outputs, self._down, self._across, out)
+def mean_ssim(grey: Image, outputs: Image, out: NDArray[np.float64]) -> None:
+    """Write U for each of a stack of grey outputs."""
+    height, width = grey.shape
+    _mean_ssim(grey, outputs, _taps(min(height, TAPS)), _taps(min(width, TAPS)), out)
 
 
 @inlined
@@ -77,11 +72,12 @@ def _aligned_zeros(count: int) -> Floats:
 def _centre(grey: Image, plane: Floats, stride: int) -> np.float32:
     """Fill `plane` with the pixels less their mean, and return that mean."""
     height, width = grey.shape
-    total = 0
-    flat = grey.reshape(-1)
-    for index in range(len(flat)):
-        total += flat[index]
-    mean = np.float32(total // len(flat))
+    total = np.uint32(0)
+    for y in range(height):
+        row = grey[y]
+        for x in range(width):
+            total = np.uint32(total + row[x])
+    mean = np.float32(total // grey.size)
     for y in range(height):
         for x in range(width):
             plane[np.uint64(y * stride + x)] = np.float32(grey[y, x]) - mean
@@ -113,55 +109,44 @@ def _sum_across(sums: Floats, start: int, taps: Floats) -> Vector:
 
 
 @kernel
-def _original_moments(
-    grey: Image, down: Floats, across: Floats
-) -> tuple[Floats, Floats, Floats, np.float32]:
-    """The centred pixels, each window's centred mean and variance, and the centre."""
+def _mean_ssim(
+    grey: Image, outputs: Image, down: Floats, across: Floats, out: NDArray[np.float64]
+) -> None:
     height, width = grey.shape
     stride = -(-width // LANES) * LANES
-    rows = _windows(height)
-    plane = _aligned_zeros((rows + TAPS - 1) * stride)
-    means, variances = _aligned_zeros(rows * stride), _aligned_zeros(rows * stride)
-    sums = _aligned_zeros(3 * stride + LANES)
-    centre = _centre(grey, plane, stride)
-    for y in range(rows):
-        _sum_down(plane, plane, y * stride, stride, down, sums)
-        for x in range(0, _windows(width), LANES):
-            mean = _sum_across(sums, x, across)
-            store(means, y * stride + x, mean)
-            store(variances, y * stride + x, _sum_across(sums, stride + x, across) - mean * mean)
-    return plane, means, variances, centre
-
-
-@kernel
-def _mean_ssim(
-    moments: tuple[Floats, Floats, Floats, np.float32],
-    outputs: Image,
-    down: Floats,
-    across: Floats,
-    out: NDArray[np.float64],
-) -> None:
-    original, means, variances, centre = moments
-    count, height, width = outputs.shape
-    stride = -(-width // LANES) * LANES
     rows, columns = _windows(height), _windows(width)
-    plane = _aligned_zeros(len(original))
+    band = min(rows, max(16, BAND_PIXELS // stride))
+    a, b = _aligned_zeros((band + TAPS - 1) * stride), _aligned_zeros((band + TAPS - 1) * stride)
+    means, variances = _aligned_zeros(band * stride), _aligned_zeros(band * stride)
     sums = _aligned_zeros(3 * stride + LANES)
     zero = splat(np.float32(0), LANES)
-    for index in range(count):
-        own_centre = _centre(outputs[index], plane, stride)
-        total = 0.0
-        for y in range(rows):
-            _sum_down(original, plane, y * stride, stride, down, sums)
-            row_total = zero
+    for index in range(len(out)):
+        out[index] = 0
+    for top in range(0, rows, band):
+        band_rows, bottom = min(band, rows - top), top + band + TAPS - 1
+        centre_a = _centre(grey[top:bottom], a, stride)
+        # The original's moments serve every output.
+        for y in range(band_rows):
+            _sum_down(a, a, y * stride, stride, down, sums)
             for x in range(0, columns, LANES):
-                mean_a, mean_b = load(means, y * stride + x, LANES), _sum_across(sums, x, across)
-                variance_b = _sum_across(sums, stride + x, across) - mean_b * mean_b
-                covariance = _sum_across(sums, 2 * stride + x, across) - mean_a * mean_b
-                spread = load(variances, y * stride + x, LANES) + variance_b
-                mean_a, mean_b = mean_a + centre, mean_b + own_centre
-                numerator = (mean_a * mean_b * 2 + C1) * (covariance * 2 + C2)
-                ssim = numerator / ((mean_a * mean_a + mean_b * mean_b + C1) * (spread + C2))
-                row_total += where_at_most(lane_numbers(zero), columns - 1 - x, ssim, zero)
-            total += lane(totals((row_total,)), 0)
-        out[index] = total / (rows * columns)
+                mean, square = _sum_across(sums, x, across), _sum_across(sums, stride + x, across)
+                store(means, y * stride + x, mean)
+                store(variances, y * stride + x, square - mean * mean)
+        for index in range(len(outputs)):
+            centre_b = _centre(outputs[index][top:bottom], b, stride)
+            for y in range(band_rows):
+                _sum_down(a, b, y * stride, stride, down, sums)
+                total = zero
+                for x in range(0, columns, LANES):
+                    at = y * stride + x
+                    mean_a, mean_b = load(means, at, LANES), _sum_across(sums, x, across)
+                    variance_b = _sum_across(sums, stride + x, across) - mean_b * mean_b
+                    covariance = _sum_across(sums, 2 * stride + x, across) - mean_a * mean_b
+                    spread = load(variances, at, LANES) + variance_b
+                    mean_a, mean_b = mean_a + centre_a, mean_b + centre_b
+                    numerator = (mean_a * mean_b * 2 + C1) * (covariance * 2 + C2)
+                    ssim = numerator / ((mean_a * mean_a + mean_b * mean_b + C1) * (spread + C2))
+                    total += where_at_most(lane_numbers(zero), columns - 1 - x, ssim, zero)
+                out[index] += lane(totals((total,)), 0)
+    for index in range(len(out)):
+        out[index] /= rows * columns

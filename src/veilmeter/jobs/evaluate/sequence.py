@@ -13,7 +13,7 @@ from veilmeter.media import Source
 
 
 class Partner(ABC):
-    """Other footage of a sequence's targets, scored like a filter's output. It must be picklable."""
+    """Other footage of a sequence's targets, scored like a filter's output. Picklable."""
 
     name: str
     origin: Literal["protected", "thermal"]
