@@ -16,18 +16,25 @@ from veilmeter.execution import Arrays, Runner, fingerprint, stop_if_cancelled
 from veilmeter.jobs.inputs import source_identity
 from veilmeter.media import Source
 from veilmeter.vision.detect import DEFAULT_DETECTOR, Detector, DetectorLike, Faces, choose_detector
-from veilmeter.vision.detect.yunet import NARROWEST
+from veilmeter.vision.detect.yunet import NARROWEST, YuNet
 from veilmeter.vision.link import Linking, link
 from veilmeter.vision.shots import changes_of, is_film, look_of, starts_of_shots
 
 #: A detection with this share of the threshold may continue a track.
 WEAK_SHARE = 0.4
+#: With this share it starts one in a shot that has a sure face. A still gets no second chance.
+LIKELY_SHARE, LIKELY_SHARE_IN_STILLS = 0.8, 0.6
+#: YuNet gives a half-hidden or turned face a narrow box. Tracks are at least this wide for their
+#: height, since the rest may come into view while the face is lost.
+LEAST_ASPECT = 0.8
 #: A face that is lost for longer, in seconds, comes back with a new id.
 SHORT_GAP = 0.5
 #: For footage that does not say.
 USUAL_FPS = 25.0
 #: A chunk is a few seconds' work, but short footage is still cut into enough to share out.
 CHUNK_PIXELS, FEWEST_CHUNKS = 2e8, 8
+
+_log = logging.getLogger("veilmeter")
 
 
 @dataclass(frozen=True)
@@ -71,13 +78,14 @@ class TrackOptions:
             "link": self.link,
         }
 
-    def linking(self, fps: float, frame_count: int) -> Linking:
+    def linking(self, fps: float, frame_count: int, *, linked: bool) -> Linking:
         def frames(seconds: float) -> int:
             return ceil(round(min(seconds * fps, frame_count), 1))
 
         long_gap = frames(self.max_gap)
         short_gap = min(max(2, frames(SHORT_GAP)), long_gap)
-        return Linking(self.threshold, short_gap, long_gap, frames(self.extend))
+        likely = round(self.threshold * (LIKELY_SHARE if linked else LIKELY_SHARE_IN_STILLS), 6)
+        return Linking(self.threshold, likely, short_gap, long_gap, frames(self.extend))
 
 
 def find_faces(
@@ -98,7 +106,7 @@ def find_faces(
     if not span:
         return Boxes.of(0, [])
     if source.window is not None:
-        logging.getLogger("veilmeter").warning(
+        _log.warning(
             "%s is 16-bit grey. If it is thermal, expect missed faces: the built-in detectors "
             "learnt from visible light.",
             source.name,
@@ -114,9 +122,11 @@ def find_faces(
     linked = (
         (source.times is not None or is_film(changes)) if options.link is None else options.link
     )
+    if not linked and options.link is None and len(source.files) > 1:
+        _log.info("%s: the pictures look unrelated, so faces are not linked.", source.name)
     starts = starts_of_shots(changes) | (not linked)
     starts[1:] |= np.diff(source.sizes[span.start : span.stop], axis=0).any(axis=1)
-    linking = options.linking(source.fps or USUAL_FPS, len(span))
+    linking = options.linking(source.fps or USUAL_FPS, len(span), linked=linked)
     tracks = link(Boxes.joined(parts), span.start + np.flatnonzero(starts), span.stop, linking)
     # As they will be written, so that the file and these boxes give the same cover.
     return replace(tracks, xywh=tracks.xywh.round(2), score=tracks.score.round(3)).sorted()
@@ -154,6 +164,9 @@ def _search(source: Source, detector: Detector, frames: range) -> Arrays:
         found.append(detector(image))
         looks.append(look_of(image))
     faces = Faces.joined(found)
+    if isinstance(detector, YuNet):
+        lacking = np.maximum(LEAST_ASPECT * faces.xywh[:, 3] - faces.xywh[:, 2], 0)
+        faces = replace(faces, xywh=faces.xywh + np.outer(lacking, [-0.5, 0, 1, 0]))
     return {
         "frame": np.repeat(frames, [len(each) for each in found]),
         "xywh": faces.xywh,

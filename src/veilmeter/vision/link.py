@@ -1,6 +1,6 @@
 """Turns each frame's detections into tracks that also cover the frames in which a face was missed.
 
-1. Detections, weak ones too, are chained from frame to frame. A chain with a sure one is a track.
+1. Detections, even weak ones, are chained over frames. A chain with a strong one is a track.
 2. A track's short gaps are interpolated.
 3. A longer gap between two tracks at one place is covered too. They keep their own ids, since
    they may be two people, of whom only one is to stay visible.
@@ -20,8 +20,8 @@ from veilmeter.boxes import Boxes
 Floats: TypeAlias = NDArray[np.float64]
 Rows: TypeAlias = NDArray[np.int64]
 
-#: How far from where it was expected a face may be, in its own sizes: a sure and a weak one.
-SURE_REACH, WEAK_REACH = 1.2, 0.6
+#: How far from where it was expected a face may be, in its own sizes: a strong and a weak one.
+STRONG_REACH, WEAK_REACH = 1.2, 0.6
 #: The same, across a long gap.
 GAP_REACH = 2.0
 #: How many times larger or smaller it may have become.
@@ -34,8 +34,10 @@ SPEED_OVER = 5
 class Linking:
     """Lengths are in frames."""
 
-    #: The score from which a detection can start a track.
+    #: The score that starts a track, and the lower one that does in a shot that has such a face.
+    #: There a false alarm costs a patch; in a shot without, it would pass the footage as covered.
     sure: float
+    likely: float
     #: The longest gap within a track, and between two tracks.
     short_gap: int
     long_gap: int
@@ -51,6 +53,8 @@ def link(found: Boxes, shot_starts: Rows, frame_count: int, linking: Linking) ->
     for first, stop in pairwise([*shot_starts.tolist(), frame_count]):
         start_row, stop_row = np.searchsorted(found.frame, [first, stop])
         shot = found[start_row:stop_row]
+        if not (shot.score >= linking.sure).any():
+            continue
         chains = [shot[rows] for rows in _chains(shot, linking)]
         for chain, successor in zip(chains, _successors(chains, linking), strict=True):
             whole = _filled(chain, successor, range(first, stop), linking.extend)
@@ -84,10 +88,10 @@ def _cheapest_pairs(costs: Floats) -> Iterator[tuple[int, int]]:
 
 
 def _chains(shot: Boxes, linking: Linking) -> list[Rows]:
-    """The rows of each chain that has a sure detection."""
-    places, sure = _places(shot.xywh), shot.score >= linking.sure
-    # For each row: its chain's first row, and that chain's speed and sureness so far.
-    chain, speed, confirmed = np.arange(len(shot)), np.zeros((len(shot), 3)), sure.copy()
+    """The rows of each chain that has a strong detection."""
+    places, strong = _places(shot.xywh), shot.score >= linking.likely
+    # For each row: its chain's first row, its speed, and whether it has had a strong detection.
+    chain, speed, confirmed = np.arange(len(shot)), np.zeros((len(shot), 3)), strong.copy()
     ends = np.empty(0, np.int64)
     frames, starts = np.unique(shot.frame, return_index=True)
     for frame, span in zip(frames, pairwise([*starts, len(shot)]), strict=True):
@@ -97,9 +101,9 @@ def _chains(shot: Boxes, linking: Linking) -> list[Rows]:
         moved = places[ends] + speed[ends] * elapsed[:, None]
         # A face that is lost may as well have stopped.
         apart = np.minimum(_distances(moved, places[rows]), _distances(places[ends], places[rows]))
-        apart[apart > np.where(sure[rows], SURE_REACH, WEAK_REACH)] = np.inf
-        # Sure detections and confirmed chains choose first, and then those seen last.
-        rank = 2.0 * ~sure[rows] + (2.0 * ~confirmed[ends] + 0.1 * np.log(elapsed))[:, None]
+        apart[apart > np.where(strong[rows], STRONG_REACH, WEAK_REACH)] = np.inf
+        # Strong detections and confirmed chains choose first, and then those seen last.
+        rank = 2.0 * ~strong[rows] + (2.0 * ~confirmed[ends] + 0.1 * np.log(elapsed))[:, None]
         going_on = np.zeros(len(ends), bool)
         for end, place in _cheapest_pairs(apart + rank):
             last, row = ends[end], rows[place]
@@ -108,15 +112,13 @@ def _chains(shot: Boxes, linking: Linking) -> list[Rows]:
             chain[row], going_on[end] = chain[last], True
             confirmed[row] |= confirmed[last]
         ends = np.concatenate([ends[~going_on], rows])
-    kept = np.flatnonzero(np.isin(chain, chain[sure]))
+    kept = np.flatnonzero(np.isin(chain, chain[strong]))
     kept = kept[np.argsort(chain[kept], kind="stable")]
-    return np.split(kept, np.flatnonzero(np.diff(chain[kept])) + 1) if len(kept) else []
+    return np.split(kept, np.flatnonzero(np.diff(chain[kept])) + 1)
 
 
 def _successors(chains: list[Boxes], linking: Linking) -> Iterator[Boxes | None]:
     """For each chain, the first row of the nearest one that starts there after it is lost."""
-    if not chains:
-        return
     firsts = Boxes.joined([chain[:1] for chain in chains])  # in frame order
     places = _places(firsts.xywh)
     for chain in chains:
