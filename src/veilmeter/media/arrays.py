@@ -44,6 +44,9 @@ class ArraySource(Source):
                 pixels = windowed(pixels, self.window)
             yield to_rgb(pixels) if self._colour else pixels
 
+    def read_stored(self, frames: Iterable[int]) -> Iterator[NDArray[Any]]:
+        return (np.array(self.arrays[frame], order="C") for frame in frames)
+
 
 def _is_one_image(given: object) -> bool:
     # A last axis of 1 or 4 is a picture with the wrong channels, not a stack of slivers.

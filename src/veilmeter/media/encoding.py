@@ -23,6 +23,8 @@ CONTAINERS = {
 }
 DEFAULT_CRF = 18
 PRESET = "veryfast"
+#: x264 otherwise fits its search to the number of threads, and its AVX-512 code is not repeatable.
+_SAME_ON_ANY_THREADS = "cpu-independent=1:lookahead-threads=1:mvrange=128:mvrange-thread=128"
 _HOLD_FFV1 = ("matroska", "avi")
 _FFV1_RGB = {"gbrp": "bgr0", "gbrap": "bgra"}
 
@@ -99,6 +101,7 @@ def _for_players(
     private = _joined(
         {"mastering-display": hdr[0], "cll": hdr[1], "bframes": "0" * (container == "avi")}
     )
+    private = f"{_SAME_ON_ANY_THREADS}:{private}".rstrip(":")
     options = {"preset": PRESET, "crf" if crf else "qp": str(crf), "x264-params": private}
     return replace(plain, codec="libx264", options=options)
 
@@ -111,7 +114,7 @@ def _checked(encoding: Encoding, path: Path) -> Encoding:
     formats = av.Codec(encoding.codec, "w").video_formats or ()
     if encoding.pixel_format not in (known.name for known in formats):
         raise InputError(
-            f"{encoding.codec} cannot hold {encoding.pixel_format}. Write .mkv with --crf 0.",
+            f"cannot hold {encoding.pixel_format} video. Write a .mkv file or set --crf.",
             path,
         )
     return encoding

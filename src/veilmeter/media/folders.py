@@ -57,6 +57,11 @@ def is_footage(file: Path) -> bool:
     return file.suffix.lower() in VIDEO_SUFFIXES or file.suffix.lower() in STILL_FORMATS
 
 
+def is_still(file: Path) -> bool:
+    """By its name. A GIF counts as a video."""
+    return file.suffix.lower() in STILL_FORMATS and file.suffix.lower() not in VIDEO_SUFFIXES
+
+
 def footage_files(folder: Path) -> list[Path]:
     """The videos and stills in and under `folder`, in natural order, without hidden ones."""
     return [file for file in visible_files(folder) if is_footage(file)]
@@ -82,20 +87,29 @@ def open_folder(folder: Path, window: Window | None) -> StillSource:
     return source
 
 
+def default_boxes(sequence: Path) -> Path | None:
+    truth = _child(sequence, "gt")
+    return truth and _child(truth, "gt.txt")
+
+
+def image_folder(sequence: Path) -> Path:
+    ini = _child(sequence, "seqinfo.ini")
+    name = (_read_seqinfo(ini).get("imdir") if ini else None) or "img1"
+    home = _child(sequence, name) or sequence / name
+    if not home.is_dir():
+        raise InputError(f"has no image folder {name!r}. Restore it, or mend imDir.", sequence)
+    return home
+
+
 def _open_sequence(folder: Path, window: Window | None) -> StillSource:
     ini = _child(folder, "seqinfo.ini")
     info = _read_seqinfo(ini) if ini else {}
-    name = info.get("imdir") or "img1"
-    home = _child(folder, name) or folder / name
-    if not home.is_dir():
-        raise InputError(f"has no image folder {name!r}. Restore it, or mend imDir.", folder)
-    files = _images(home)
+    files = _images(image_folder(folder))
     suffix = "." + info.get("imext", "").lower().lstrip(".")
     files = [file for file in files if file.suffix.lower() == suffix] or files
     _check_numbering(files)
     source = StillSource(folder, files, window)
-    if truth := _child(folder, "gt"):
-        source.default_boxes = _child(truth, "gt.txt")
+    source.default_boxes = default_boxes(folder)
     if rate := _positive(info, "frameRate", ini):
         source.fps, source.times = rate, np.arange(len(source)) / rate
     if (length := _positive(info, "seqLength", ini)) and length != len(source):
@@ -138,6 +152,11 @@ def _images(folder: Path) -> list[Path]:
             "holds no images. Give a video, an image, a folder of images or a MOT sequence.", folder
         )
     return sorted(files, key=natural_key)
+
+
+def is_numbered_in_turn(files: Sequence[Path]) -> bool:
+    numbers = _numbers(files)
+    return bool(numbers) and not _first_gap(numbers)
 
 
 def _numbers(files: Sequence[Path]) -> list[int]:

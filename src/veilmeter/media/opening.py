@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from veilmeter.errors import InputError
 from veilmeter.media.arrays import ArraySource
-from veilmeter.media.folders import VIDEO_SUFFIXES, open_folder
+from veilmeter.media.folders import is_still, open_folder
 from veilmeter.media.source import Source
-from veilmeter.media.still import STILL_FORMATS
 from veilmeter.media.stills import StillSource
 from veilmeter.media.window import Window, check_window
 
@@ -47,7 +46,7 @@ def _open_path(path: Path, window: Window | None) -> Source:
         return open_folder(path, window)
     if not path.stat().st_size:
         raise InputError("is empty. Copy or record it again.", path)
-    if path.suffix.lower() in STILL_FORMATS.keys() - VIDEO_SUFFIXES:
+    if is_still(path):
         return StillSource(path, [path], window)
     from veilmeter.media.video import VideoSource  # Stills need not wait for FFmpeg to load.
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,6 +54,10 @@ class Source(ABC):
         Raises:
             InputError: a frame is damaged or missing.
         """
+
+    def read_stored(self, frames: Iterable[int]) -> Iterator[NDArray[Any]]:
+        """As `read`, but copies, in which stills and arrays keep their depth and their alpha."""
+        return (image.copy() for image in self.read(frames))
 
     def regions(self, frames: ArrayLike, corners: ArrayLike) -> Iterator[Image]:
         """Yield a copy of each box's pixels, equal to cutting them from what `read` gives.

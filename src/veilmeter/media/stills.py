@@ -13,7 +13,7 @@ from veilmeter.images import Image, to_rgb
 from veilmeter.media.limits import check_frames
 from veilmeter.media.source import Source
 from veilmeter.media.still import read_pages, read_pixels
-from veilmeter.media.window import Window, find_window, windowed
+from veilmeter.media.window import FULL_WINDOW, Window, find_window, windowed
 
 
 class StillSource(Source):
@@ -35,11 +35,10 @@ class StillSource(Source):
 
     def read(self, frames: Iterable[int]) -> Iterator[Image]:
         for pixels in self.read_stored(frames):
-            image = self.to_image(pixels)
+            image = self._to_image(pixels)
             yield to_rgb(image) if self._colour else image
 
     def read_stored(self, frames: Iterable[int]) -> Iterator[NDArray[Any]]:
-        """Upright frames at their own depth, with alpha last where they have it."""
         pages = (self.pages[self.check_frame(frame)] for frame in frames)
         for file, group in groupby(pages, lambda page: page.path):
             wanted = list(group)
@@ -49,10 +48,13 @@ class StillSource(Source):
                     raise InputError("changed while it was being read. Run again.", file)
                 yield pixels
 
-    def to_image(self, pixels: NDArray[Any]) -> Image:
+    def file_of(self, frame: int) -> Path:
+        return self._home / self.pages[frame].path
+
+    def _to_image(self, pixels: NDArray[Any]) -> Image:
         """Stored pixels as 8-bit ones. Alpha is dropped: what lies under it can still be read."""
         if pixels.dtype == np.uint16:
-            pixels = windowed(pixels, (pixels.ndim == 2 and self.window) or (0, 2**16 - 1))
+            pixels = windowed(pixels, (pixels.ndim == 2 and self.window) or FULL_WINDOW)
         if pixels.ndim == 3:
             pixels = pixels[..., 0] if pixels.shape[2] < 3 else pixels[..., :3]
         return np.ascontiguousarray(pixels)

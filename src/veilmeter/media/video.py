@@ -79,7 +79,7 @@ class VideoSource(Source):
                 pixels = convert_box(layout, planes, stored, "rgb24", reformatter)
                 yield self.orientation.upright(pixels)
 
-    def read_stored(self, frames: Iterable[int]) -> Iterator[av.VideoFrame]:
+    def read_decoded(self, frames: Iterable[int]) -> Iterator[av.VideoFrame]:
         """Frames as the decoder gives them: neither upright nor converted, and not to be edited."""
         return (frame for frame, _ in self._decode(frames))
 

@@ -14,6 +14,8 @@ from veilmeter.images import Image
 #: The values that become 0 and 255.
 Window: TypeAlias = tuple[int, int]
 _TOP = 2**16 - 1
+#: For 16-bit colour, which is made for the eye.
+FULL_WINDOW = (0, _TOP)
 
 
 def find_window(frames: Iterable[NDArray[Any]]) -> Window:
@@ -42,6 +44,10 @@ def check_window(window: Window) -> None:
 
 def windowed(pixels: NDArray[Any], window: Window) -> Image:
     return np.take(_levels(*window), pixels)
+
+
+def unwindowed(image: Image, window: Window) -> NDArray[np.uint16]:
+    return np.take(np.linspace(*window, 256).round().astype(np.uint16), image)
 
 
 @lru_cache(maxsize=8)

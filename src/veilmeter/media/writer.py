@@ -73,7 +73,7 @@ def write_video(
         if first.format.name == encoding.pixel_format:
             codec.chroma_sample_location = first.chroma_location
         if pixel_shape:
-            codec.sample_aspect_ratio = stream.sample_aspect_ratio = pixel_shape
+            codec.sample_aspect_ratio = pixel_shape
         heard: Iterator[av.Packet[Any]] = iter(())
         if sound:
             heard = _add_sound(output, stack.enter_context(open_container(sound.path)), sound)

@@ -1,0 +1,1 @@
+"""Covers faces or given boxes, and writes footage that holds nothing else of the original."""

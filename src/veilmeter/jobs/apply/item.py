@@ -1,0 +1,160 @@
+"""Covers one item: finds its boxes, decides whether it may be written, and writes it."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.annotations import BoxOptions, boxes_for
+from veilmeter.boxes import UNTRACKED, Boxes
+from veilmeter.errors import InputError
+from veilmeter.execution import Runner, stop_if_cancelled
+from veilmeter.jobs.apply.cover import Cover, Painter
+from veilmeter.jobs.apply.gaps import without_gaps
+from veilmeter.jobs.apply.plan import Item, is_file_target
+from veilmeter.jobs.apply.render import Rendering
+from veilmeter.jobs.track import TrackOptions, find_faces
+from veilmeter.media import Source, open_source
+from veilmeter.media.stills import StillSource
+from veilmeter.output import staged_file, staged_folder
+from veilmeter.results.apply import FileOutcome
+
+FOUND = "tracked faces"
+MAX_CRF = 51
+
+
+@dataclass(frozen=True)
+class ApplyOptions:
+    cover: Cover
+    box_options: BoxOptions
+    faces: TrackOptions
+    #: Tracks that stay visible.
+    keep_tracks: tuple[int, ...] = ()
+    keep_audio: bool = False
+    crf: int | None = None
+    allow_empty: bool = False
+
+    def __post_init__(self) -> None:
+        if self.crf is not None and not 0 <= self.crf <= MAX_CRF:
+            raise InputError(f"--crf must be from 0 (lossless) to {MAX_CRF}, not {self.crf}.")
+
+
+def cover_item(
+    item: Item,
+    options: ApplyOptions,
+    runner: Runner,
+    *,
+    overwrite: bool,
+    before_release: Callable[[FileOutcome], None] = lambda outcome: None,
+) -> tuple[FileOutcome, list[NDArray[Any]]]:
+    """The outcome, and the covered frames if the item has no target.
+
+    `before_release` is called with the outcome just before the output appears.
+    """
+    source = open_source(item.source)
+    boxes, origin = _boxes(item, source, options, runner)
+    painter = Painter(options.cover, source, _without_kept(boxes, options.keep_tracks, source))
+    if boxes and origin != FOUND and not painter.boxes and not options.keep_tracks:
+        raise InputError(f"no box lies within a frame of {source.name}. Check the file.", origin)
+    covered = np.unique(painter.boxes.frame)
+    outcome = FileOutcome(
+        input=item.name,
+        outcome="covered" if painter.boxes or options.cover.zones else "empty",
+        input_sha256=sha256(source.files),
+        boxes_from=origin,
+        frames=len(source),
+        frames_covered=len(source) if options.cover.zones else len(covered),
+        boxes=len(painter.boxes),
+    )
+    if not options.allow_empty and (reason := _reason_to_withhold(source, covered, origin)):
+        mend = "Look at it; --allow-empty writes it all the same."
+        update = {"outcome": "withheld", "reason": f"{reason}. {mend}", "frames_covered": 0}
+        return outcome.model_copy(update=update), []
+    rendering = Rendering(source, painter)
+
+    def finish(written: list[Path]) -> None:
+        outcome.output_sha256, outcome.notes = sha256(written), rendering.notes
+        outcome.detail_max, outcome.detail_max_frame = rendering.worst or (None, None)
+        outcome.output = _output_name(item)
+        before_release(outcome)
+
+    target = item.target
+    if target is None:
+        frames = list(rendering.arrays(range(len(source))))
+        finish([])
+        return outcome, frames
+    if is_file_target(target):
+        with staged_file(target, overwrite=overwrite, inputs=source.files) as stage:
+            rendering.to_file(stage, target, runner, crf=options.crf, keep_audio=options.keep_audio)
+            finish([stage])
+    else:
+        with staged_folder(target, overwrite=overwrite) as stage:
+            finish(rendering.to_folder(stage, target, runner))
+    return outcome, []
+
+
+def sha256(files: Iterable[Path]) -> str | None:
+    """A file's digest; for several, the digest of their digests in order."""
+    digests = []
+    for path in files:
+        digest = hashlib.sha256()
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                stop_if_cancelled()
+                digest.update(block)
+        digests.append(digest)
+    if len(digests) > 1:
+        return hashlib.sha256(b"".join(digest.digest() for digest in digests)).hexdigest()
+    return digests[0].hexdigest() if digests else None
+
+
+def _boxes(item: Item, source: Source, options: ApplyOptions, runner: Runner) -> tuple[Boxes, str]:
+    given = item.boxes
+    if given is None:
+        return find_faces(source, runner, options.faces), FOUND
+    path = given.path if isinstance(given, Boxes) else given
+    origin = FOUND if item.found else path.name if path else "given"
+    if isinstance(given, Boxes) and (item.in_batch or not (given or given.regions)):
+        return given, origin
+    if isinstance(given, Path) and (item.in_batch or options.allow_empty) and _is_blank(given):
+        return Boxes.of(0, []), origin
+    boxes = boxes_for(given, source, options.box_options, cover=True)
+    return without_gaps(boxes, len(source)), origin
+
+
+def _is_blank(path: Path) -> bool:
+    """As `track` and YOLO leave a box file where they found nothing."""
+    return path.is_file() and path.stat().st_size < 64 and not path.read_bytes().strip()
+
+
+def _without_kept(boxes: Boxes, kept: tuple[int, ...], source: Source) -> Boxes:
+    tracks = set(np.unique(boxes.track).tolist()) - {UNTRACKED}
+    if unknown := sorted(set(kept) - tracks):
+        raise InputError(
+            f"has no track {unknown[0]} to leave visible. Take the ids from the box file, which "
+            "`veilmeter track` writes.",
+            source.path,
+        )
+    return boxes[~np.isin(boxes.track, kept)]
+
+
+def _reason_to_withhold(source: Source, covered: NDArray[np.int64], origin: str) -> str | None:
+    if not len(covered):
+        return "no face was found to cover" if origin == FOUND else "it has no box to cover"
+    if isinstance(source, StillSource) and len(source.files) == 1:
+        # A preview need not be marked as one, and boxes drawn on the picture would miss it.
+        sizes = {tuple(size) for size in source.sizes[covered].tolist()}
+        for page in source.pages:
+            if page.size not in sizes:
+                return f"page {page.number + 1} has a size of its own, and nothing to cover"
+    return None
+
+
+def _output_name(item: Item) -> str:
+    if item.target is None:
+        return "arrays"
+    return Path(item.name).with_name(item.target.name).as_posix()

@@ -1,0 +1,106 @@
+"""Gives each file of a folder its boxes, from a folder of box files or from one file for all."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.annotations import BoxOptions, boxes_for
+from veilmeter.boxes import UNTRACKED, Boxes
+from veilmeter.errors import InputError
+from veilmeter.images import Size
+from veilmeter.media.folders import is_footage, is_still, visible_files
+from veilmeter.media.still import read_pages
+
+
+class BoxFolder:
+    """Matches `a/clip.mp4` with `a/clip.mp4.txt`, `a/clip.txt` or `clip.txt`, of any suffix."""
+
+    def __init__(self, folder: Path, names: Iterable[Path]) -> None:
+        self._folder = folder
+        self._users = Counter(key for name in names for key in self._keys(name))
+        self._files: dict[str, list[Path]] = defaultdict(list)
+        for file in visible_files(folder):
+            name = file.relative_to(folder)
+            name = name.parent.parent if name.match("*/gt/gt.txt") else name.with_suffix("")
+            if not is_footage(file):
+                self._files[name.as_posix().casefold()].append(file)
+
+    @staticmethod
+    def _keys(name: Path) -> list[str]:
+        ways = (name, name.with_suffix(""), Path(name.name), Path(name.stem))
+        return list(dict.fromkeys(way.as_posix().casefold() for way in ways))
+
+    def candidates(self, name: Path) -> list[Path]:
+        """The files of the most exact name that belongs to no other footage."""
+        full, *looser = self._keys(name)
+        keys = [full, *(key for key in looser if self._users[key] == 1)]
+        return next((self._files[key] for key in keys if key in self._files), [])
+
+    def file_for(self, name: Path) -> Path:
+        found = self.candidates(name)
+        if len(found) > 1:
+            raise InputError(f"{found[0].name} and {found[1].name} both fit it. Keep one.")
+        if not found:
+            raise InputError(
+                f"no file in {self._folder.name} holds its boxes alone. Add {name}.txt there; "
+                "an empty file means that there is nothing to cover."
+            )
+        return found[0]
+
+
+@dataclass
+class _Stills:
+    """As much of a source as boxes are tied to."""
+
+    name: str
+    sizes: NDArray[np.int64]
+    image_names: tuple[str, ...] | None
+    times: NDArray[np.float64] | None = None
+    fps: float | None = None
+
+
+def share_boxes(
+    folder: Path, names: Sequence[Path], given: Path | Boxes, options: BoxOptions
+) -> dict[Path, Boxes] | None:
+    """Each still's rows of one box file; None if tracks show the stills to be one sequence."""
+    frames = [(name, size) for name in names for size in _page_sizes(folder / name)]
+    known = [size for _, size in frames if size]
+    if not known:
+        raise InputError(
+            "one box file can serve only a folder of stills. Give a folder of box files, named "
+            "like the videos.",
+            folder,
+        )
+    stills = _Stills(
+        folder.resolve().name,
+        np.array([size or known[0] for _, size in frames]),
+        tuple(name.as_posix() for name, _ in frames),
+    )
+    boxes = boxes_for(given, stills, options, cover=True)
+    if (boxes.track != UNTRACKED).any() and all(len(name.parts) == 1 for name, _ in frames):
+        return None
+    shares, first = {}, 0
+    for name, count in Counter(name for name, _ in frames).items():
+        shares[name] = boxes_of_frames(boxes, first, count)
+        first += count
+    return shares
+
+
+def boxes_of_frames(boxes: Boxes, first: int, count: int) -> Boxes:
+    """The sorted rows of these frames, counted from the first of them."""
+    own = boxes[slice(*np.searchsorted(boxes.frame, [first, first + count]))]
+    return replace(own, frame=own.frame - first)
+
+
+def _page_sizes(file: Path) -> list[Size | None]:
+    """A damaged still keeps its place, so that the rest get their own boxes. It fails later."""
+    if not is_still(file):
+        return []
+    try:
+        return [page.size for page in read_pages(file)]
+    except InputError:
+        return [None]

@@ -1,0 +1,245 @@
+"""Turns a source, an output and boxes into items: what is read, covered with what, and written."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+from veilmeter.annotations import BoxOptions
+from veilmeter.boxes import Boxes
+from veilmeter.errors import InputError
+from veilmeter.jobs.apply.matching import BoxFolder, share_boxes
+from veilmeter.jobs.targets import BoxesLike
+from veilmeter.media import Source, SourceLike, is_sequence_folder, open_source
+from veilmeter.media.encoding import CONTAINERS
+from veilmeter.media.folders import (
+    VIDEO_SUFFIXES,
+    default_boxes,
+    image_folder,
+    is_footage,
+    visible_files,
+)
+from veilmeter.media.still import STILL_FORMATS
+from veilmeter.output import check_target
+from veilmeter.results.apply import FileOutcome
+
+
+@dataclass(frozen=True)
+class Item:
+    """A video, a still or a sequence, which is written whole or not at all."""
+
+    name: str
+    source: Path | Source
+    #: A file, a folder for a sequence's images, or None to keep the frames in memory.
+    target: Path | None
+    #: None to find the faces.
+    boxes: Path | Boxes | None = None
+    #: True where it is one of many, whose boxes may be none.
+    in_batch: bool = False
+    #: True where `boxes` are faces that were found.
+    found: bool = False
+    #: Why it cannot be done, where that is known before it is opened.
+    problem: str | None = None
+
+    @property
+    def needs_faces(self) -> bool:
+        return self.boxes is None and self.problem is None
+
+    def outputs(self) -> list[Path]:
+        """The files that are at its target now."""
+        if self.target is None or not self.target.exists():
+            return []
+        if is_file_target(self.target) or not self.target.is_dir():
+            return [self.target]
+        source = self.source.path if isinstance(self.source, Source) else self.source
+        home = self.target
+        if source and is_sequence_folder(source):
+            with suppress(InputError):
+                home /= image_folder(source).resolve().name
+        return (
+            [f for f in visible_files(home) if f.parent == home and is_footage(f)]
+            if home.is_dir()
+            else []
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: Path | Source
+    out: Path | None
+    items: list[Item]
+    manifest: Path | None
+    #: Every file that is read or left out, which no output may replace.
+    inputs: list[Path]
+    skipped: list[FileOutcome]
+
+    @property
+    def is_batch(self) -> bool:
+        return self.items[0].in_batch
+
+    def check(
+        self, *, overwrite: bool, is_own: Callable[[Path], bool] = lambda path: False
+    ) -> None:
+        """Stop before any work if an input, or the output of another run, would be replaced."""
+        inputs = {_identity(path): path for path in self.inputs if path.exists()}
+        targets = {item.target: item.outputs() for item in self.items if item.target}
+        if self.manifest:
+            if self.manifest.resolve() in {target.resolve() for target in targets}:
+                raise InputError("is an output too. Choose another --manifest.", self.manifest)
+            targets[self.manifest] = [self.manifest] if self.manifest.exists() else []
+        for target, files in targets.items():
+            for file in files:
+                same = [inputs[key]] if (key := _identity(file)) in inputs else []
+                check_target(file, overwrite=overwrite or is_own(target), inputs=same)
+
+
+def make_plan(
+    source: SourceLike,
+    out: str | PathLike[str] | None,
+    boxes: BoxesLike | None,
+    manifest: str | PathLike[str] | None,
+    options: BoxOptions,
+) -> Plan:
+    """One item for a file, a sequence or arrays; else one for each of those in a nested folder."""
+    target, record = (None if path is None else Path(path).absolute() for path in (out, manifest))
+    given = boxes if boxes is None or isinstance(boxes, Boxes) else Path(boxes).absolute()
+    path = Path(source).absolute() if isinstance(source, str | PathLike) else None
+    if path and target is None:
+        raise InputError("needs a place for its output. Add -o.", path)
+    if target and not is_file_target(target) and target.suffix.lower() in VIDEO_SUFFIXES:
+        raise _unwritable(target)
+    inputs = (
+        [] if not isinstance(given, Path) else visible_files(given) if given.is_dir() else [given]
+    )
+    files, items = [], None
+    if path and target and path.is_dir():
+        if not is_file_target(target):
+            record = record or _manifest_beside(target)
+        files = _input_files(path, target, record)
+        if not is_file_target(target):
+            items = (
+                None if is_sequence_folder(path) else _batch(path, files, target, given, options)
+            )
+    if path and items:
+        left_out = [file for file in files if not is_footage(file)]
+    else:
+        opened = open_source(path or source)
+        items = [_lone_item(opened, target, given)]
+        inputs += opened.files
+        left_out = sorted(set(filter(is_footage, files)) - set(opened.files))
+    skipped = [
+        FileOutcome(input=file.relative_to(path or "").as_posix(), outcome="skipped")
+        for file in left_out
+    ]
+    return Plan(path or items[0].source, target, items, record, inputs + files, skipped)
+
+
+def is_file_target(target: Path) -> bool:
+    suffix = target.suffix.lower()
+    return suffix in CONTAINERS or suffix in STILL_FORMATS
+
+
+def _unwritable(target: Path) -> InputError:
+    return InputError(
+        f"is not a kind of file that can be written. End -o with {', '.join(CONTAINERS)}, or for "
+        "a still with .jpg, .png, .tif, .webp or .heic.",
+        target,
+    )
+
+
+def _manifest_beside(out: Path) -> Path:
+    """Not in the output, which gets published: it names withheld files and identifies originals."""
+    out = out.resolve()
+    locked = out.is_dir() and not os.access(out.parent, os.W_OK)
+    return (out if locked else out.parent) / f"{out.name}.manifest.json"
+
+
+def _lone_item(source: Source, target: Path | None, boxes: Path | Boxes | None) -> Item:
+    path = source.path
+    name = Path(path.resolve().name if path and path.is_dir() else path.name if path else "array")
+    if path and path.is_file() and target and not is_file_target(target):
+        if not target.is_dir():
+            raise _unwritable(target)
+        target /= _target_names([name], path.parent)[0]
+    if isinstance(boxes, Path) and boxes.is_dir():
+        # Without a file of its name, the folder is as YOLO and VOC write one: a file a frame.
+        found = BoxFolder(boxes, [name]).candidates(name)
+        boxes = found[0] if len(found) == 1 else boxes
+    return Item(str(name), source, target, source.default_boxes if boxes is None else boxes)
+
+
+def _input_files(folder: Path, out: Path, manifest: Path | None) -> list[Path]:
+    if out.resolve() == folder.resolve():
+        raise InputError("the output would replace the input. Choose another -o.", out)
+    # An output folder within the input holds earlier output, not more input.
+    inner, record = (
+        folder / os.path.relpath(path.resolve(), folder.resolve())
+        for path in (out, manifest or out)
+    )
+    files = (file for file in visible_files(folder) if not file.is_relative_to(inner))
+    return [file for file in files if file != record or file.suffix != ".json"]
+
+
+def _batch(
+    folder: Path, files: list[Path], out: Path, boxes: Path | Boxes | None, options: BoxOptions
+) -> list[Item] | None:
+    """An item for each video, still and MOT sequence; None if the folder is one sequence."""
+    if out.exists() and not out.is_dir():
+        raise InputError("is a file, but a folder is to be written. Choose another -o.", out)
+    names = _footage_names(folder, files)
+    if not names:
+        raise InputError("holds no videos or images. Check the path.", folder)
+    items = {
+        name: Item(name.as_posix(), folder / name, out / target, default_boxes(folder / name), True)
+        for name, target in zip(names, _target_names(names, folder), strict=True)
+    }
+    if isinstance(boxes, Path) and boxes.is_dir():
+        box_folder = BoxFolder(boxes, names)
+        for name, item in items.items():
+            try:
+                items[name] = replace(item, boxes=box_folder.file_for(name))
+            except InputError as error:
+                items[name] = replace(item, problem=str(error))
+    elif boxes is not None:
+        if (shares := share_boxes(folder, names, boxes, options)) is None:
+            return None
+        alone = "the box file is for the stills. Cover this one on its own."
+        for name, item in items.items():
+            own = shares.get(name)
+            items[name] = replace(item, boxes=own, problem=alone if own is None else None)
+    return list(items.values())
+
+
+def _footage_names(folder: Path, files: list[Path]) -> list[Path]:
+    """The footage's names within `folder`, with each MOT sequence's images as one."""
+    sequences = {}
+    for parent in {file.parent.parent for file in files} - {folder, folder.parent}:
+        if is_sequence_folder(parent):
+            try:
+                sequences[image_folder(parent)] = parent
+            except InputError:  # Opening the sequence reports it.
+                sequences[parent / "img1"] = parent
+    entries = (
+        sequences.get(file.parent, file) if file.suffix.lower() in STILL_FORMATS else file
+        for file in filter(is_footage, files)
+    )
+    return [entry.relative_to(folder) for entry in dict.fromkeys(entries)]
+
+
+def _target_names(names: Sequence[Path], folder: Path) -> list[Path]:
+    """The same names, but `.mp4` for the kinds of video that are read and not written."""
+    stems = Counter(str(name.with_suffix("")).casefold() for name in names)
+
+    def renamed(name: Path) -> Path:
+        alone = stems[str(name.with_suffix("")).casefold()] == 1
+        return name.with_suffix(".mp4" if alone else f"{name.suffix}.mp4")
+
+    return [n if is_file_target(n) or (folder / n).is_dir() else renamed(n) for n in names]
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
