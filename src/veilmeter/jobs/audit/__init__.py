@@ -1,0 +1,1 @@
+"""Checks any tool's output against its original."""
