@@ -16,7 +16,7 @@ Eyes: TypeAlias = NDArray[np.float64]
 #: A row for each face.
 Features: TypeAlias = NDArray[Any]
 #: Gives each probe's similarity to each gallery picture; the higher, the more alike.
-Matcher: TypeAlias = Callable[[Features], NDArray[np.floating[Any]]]
+Matcher: TypeAlias = Callable[[Features], NDArray[np.float64]]
 #: Where the eyes lie in a Viola-Jones box, as shares of its sides.
 USUAL_EYES = np.array([[0.31, 0.39], [0.69, 0.39]])
 
@@ -80,3 +80,14 @@ def unit_rows(vectors: Features) -> NDArray[np.float64]:
 def cosine_matcher(gallery: Features) -> Matcher:
     directions = unit_rows(gallery)
     return lambda probes: unit_rows(probes) @ directions.T
+
+
+def euclidean_matcher(gallery: Features) -> Matcher:
+    known = gallery.astype(np.float64)
+
+    def match(probes: Features) -> NDArray[np.float64]:
+        given = probes.astype(np.float64)
+        own = (given**2).sum(axis=1, keepdims=True)
+        return np.asarray(2 * (given @ known.T) - own - (known**2).sum(axis=1))
+
+    return match

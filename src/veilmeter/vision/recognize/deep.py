@@ -16,7 +16,14 @@ from veilmeter.errors import InputError
 from veilmeter.images import Image, Size, to_rgb
 from veilmeter.vision.models import SFACE, open_session
 from veilmeter.vision.recognize import dlib_graph
-from veilmeter.vision.recognize.base import Face, Features, Matcher, Recognizer, cosine_matcher
+from veilmeter.vision.recognize.base import (
+    Face,
+    Features,
+    Matcher,
+    Recognizer,
+    cosine_matcher,
+    euclidean_matcher,
+)
 
 #: ArcFace's eyes in a picture of 112 x 112, which SFace and most other networks share.
 ARCFACE_EYES = np.array([[38.2946, 51.6963], [73.5318, 51.5014]])
@@ -67,13 +74,7 @@ class DlibNetwork(Embedder):
 
     def train(self, gallery: Features, people: NDArray[np.intp]) -> Matcher:
         """By Euclidean distance, which the network was trained for."""
-        known = gallery.astype(np.float64)
-
-        def match(probes: Features) -> NDArray[np.float64]:
-            own = (probes.astype(np.float64) ** 2).sum(axis=1, keepdims=True)
-            return np.asarray(2 * (probes @ known.T) - own - (known**2).sum(axis=1))
-
-        return match
+        return euclidean_matcher(gallery)
 
 
 @cache

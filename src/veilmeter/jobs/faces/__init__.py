@@ -1,0 +1,1 @@
+"""Korshunov's sweep over a set of faces, and the attackers."""

@@ -1,0 +1,195 @@
+"""One treatment of the whole set, and every attack on it: the chunk function of `faces`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.execution import Arrays, stop_if_cancelled
+from veilmeter.images import Size
+from veilmeter.jobs.faces.pictures import Kept
+from veilmeter.jobs.faces.scenes import Scene, Scenes, Treatment
+from veilmeter.jobs.faces.search import still_detected
+from veilmeter.jobs.faces.tally import Floats, Tally, cmc_ranks
+from veilmeter.metrics.original import Original
+from veilmeter.results.faces import ATTACKERS
+from veilmeter.vision.detect import Detector
+from veilmeter.vision.recognize import Face, Recognizer
+from veilmeter.vision.recognize.base import Features, Matcher
+from veilmeter.vision.recognize.restore import Restorer
+
+#: A block of pictures ends at whichever comes first.
+BLOCK, BLOCK_BYTES = 128, 2**26
+#: The most gallery pictures that `restore` learns from.
+PAIRS, PAIR_BYTES = 400, 2**27
+
+
+@dataclass(frozen=True)
+class _Knowledge:
+    """What the attackers learn from the gallery under a treatment."""
+
+    #: The parrot's, one for each recogniser. Empty if there is nothing to learn.
+    matchers: Sequence[Matcher] = ()
+    restorer: Restorer | None = None
+    #: The `_look` that all the faces have, if they have one.
+    only_look: object = None
+    #: How many gallery pictures were treated.
+    pictures: int = 0
+
+
+@dataclass(frozen=True)
+class Attack:
+    scenes: Scenes
+    treatments: Sequence[Treatment]
+    recognizers: Sequence[Recognizer]
+    detectors: Sequence[Detector]
+    size: Size
+    far: float | None
+    _clear: Kept[Matcher] = field(default_factory=Kept)
+
+    def __call__(self, index: int) -> Arrays:
+        """`rank1` is (recogniser, attacker, probe); `cmc` and `tar` begin alike."""
+        treatment, located = self.treatments[index], self.scenes.located
+        probes, ranks = located.probes, cmc_ranks(located.people)
+        knowledge = _Knowledge() if treatment is None else self._learn(treatment)
+        tallies = [
+            [Tally(len(probes), located.people, self.far) for _ in ATTACKERS]
+            for _ in self.recognizers
+        ]
+        scores, detected, protected, blind = [], [], [], []
+        for block in self._blocks(probes, treatment):
+            scores += [Original(s.clear.pixels).scores(s.face.pixels[None])[0] for s in block]
+            detected += [self._detected(scene, treatment) for scene in block]
+            protected += [scene.protected for scene in block]
+            only = knowledge.only_look
+            blind += [only is not None and _look(scene.face) == only for scene in block]
+            person = located.person[[scene.row for scene in block]]
+            attacks = self._attack(block, knowledge, np.array(blind[-len(block) :]))
+            for own, similarities in zip(tallies, attacks, strict=True):
+                for tally, similarity in zip(own, similarities, strict=True):
+                    tally.add(similarity, person)
+        return {
+            "scores": np.array(scores),
+            "detected": np.array(detected),
+            "protected": np.array(protected),
+            "blind": np.array(blind),
+            "learnt_from": np.array(knowledge.pictures),
+            "rank1": np.array([[tally.within([1])[0] for tally in own] for own in tallies]),
+            "cmc": np.array([[t.within(ranks).mean(axis=1) for t in own] for own in tallies]),
+            "tar": np.array([[tally.true_accept_rate() for tally in own] for own in tallies]),
+        } | ({"missed_rank1": self._name_the_missed()} if treatment is None else {})
+
+    def _blocks(self, rows: NDArray[np.intp], treatment: Treatment) -> Iterator[list[Scene]]:
+        block, held = [], 0
+        for row in rows.tolist():
+            block.append(self.scenes.get(row, treatment))
+            held += block[-1].image.nbytes
+            if len(block) == BLOCK or held > BLOCK_BYTES:
+                yield block
+                block, held = [], 0
+        if block:
+            yield block
+
+    def _learn(self, treatment: Treatment) -> _Knowledge:
+        located = self.scenes.located
+        gallery = located.gallery
+        looks = (_look(self.scenes.get(row, treatment).face) for row in gallery.tolist())
+        first = next(looks)
+        if all(look == first for look in looks):
+            return _Knowledge(only_look=first, pictures=len(gallery))
+        pair_bytes = 6 * located.sides[gallery].prod(axis=1).sum()
+        every = -int(min(-len(gallery) // PAIRS, -pair_bytes // PAIR_BYTES))
+        features: list[list[Features]] = [[] for _ in self.recognizers]
+        pairs, pictures = [], 0
+        for block in self._blocks(gallery, treatment):
+            for own, recognizer in zip(features, self.recognizers, strict=True):
+                own.append(_describe(recognizer, [scene.face for scene in block]))
+            for scene in block:
+                if scene.protected and pictures % every == 0:
+                    pairs.append((scene.clear.pixels.copy(), scene.face.pixels.copy()))
+                pictures += scene.protected
+        if not pairs:
+            return _Knowledge()
+        matchers = list(map(self._train, self.recognizers, features))
+        return _Knowledge(matchers, Restorer(pairs, self.size), pictures=pictures)
+
+    def _train(self, recognizer: Recognizer, features: list[Features]) -> Matcher:
+        """A matcher with a column for each person: their nearest gallery picture."""
+        stop_if_cancelled()
+        people = self.scenes.located.person[self.scenes.located.gallery]
+        starts = np.flatnonzero(np.diff(people, prepend=-1))
+        match = recognizer.train(np.concatenate(features), people)
+        return lambda probes: np.maximum.reduceat(match(probes), starts, axis=1)
+
+    def _clear_matcher(self, recognizer: Recognizer) -> Matcher:
+        def train() -> Matcher:
+            blocks = self._blocks(self.scenes.located.gallery, None)
+            return self._train(recognizer, [_describe(recognizer, _faces(b)) for b in blocks])
+
+        return self._clear.get(recognizer.name, train)
+
+    def _attack(
+        self, block: list[Scene], knowledge: _Knowledge, blind: NDArray[np.bool_]
+    ) -> Iterator[list[Floats]]:
+        """For each recogniser, each attacker's similarities."""
+        faces = _faces(block)
+        restored = knowledge.restorer(faces) if knowledge.restorer else []
+        # Anyone can see that a face is clear, and then has no use for the filter.
+        protected = np.array([[scene.protected] for scene in block])
+        for place, recognizer in enumerate(self.recognizers):
+            describe = partial(_describe, recognizer)
+            # A face that looks like everyone's ties with everyone.
+            naive = np.full((len(block), self.scenes.located.people), -np.inf)
+            if not blind.all():
+                features = describe(faces)
+                naive[~blind] = self._clear_matcher(recognizer)(features)[~blind]
+            if knowledge.matchers:
+                parrot = knowledge.matchers[place](features)
+                restore = self._clear_matcher(recognizer)(describe(restored))
+                yield [naive, *(np.where(protected, each, naive) for each in (parrot, restore))]
+            else:
+                yield [naive] * len(ATTACKERS)
+
+    def _detected(self, scene: Scene, treatment: Treatment) -> list[bool]:
+        located = self.scenes.located
+        clear = located.detected[scene.row] - (*scene.origin, 0, 0)
+        if treatment is None:
+            return [bool(np.isfinite(box[0])) for box in clear]
+        left, top = located.corners[scene.row, :2] - scene.origin
+        face = np.array([left, top, *scene.face.pixels.shape[1::-1]], float)
+        return [
+            still_detected(detector, scene.image, box, face)
+            for detector, box in zip(self.detectors, clear, strict=True)
+        ]
+
+    def _name_the_missed(self) -> Floats:
+        """(recogniser, missed probe): rank-1 on the clear face, and 1 if nothing could place it."""
+        located = self.scenes.located
+        placed = located.sides[located.missed, 0] > 0
+        named = np.ones((len(self.recognizers), len(placed)))
+        for own, recognizer in zip(named, self.recognizers, strict=True):
+            tally = Tally(placed.sum(), located.people, None)
+            for block in self._blocks(located.missed[placed], None):
+                similarity = self._clear_matcher(recognizer)(_describe(recognizer, _faces(block)))
+                tally.add(similarity, located.person[[scene.row for scene in block]])
+            if placed.any():
+                own[placed] = tally.within([1])[0]
+        return named
+
+
+def _faces(block: list[Scene]) -> list[Face]:
+    return [scene.face for scene in block]
+
+
+def _describe(recognizer: Recognizer, faces: list[Face]) -> Features:
+    stop_if_cancelled()
+    return recognizer.describe(faces)
+
+
+def _look(face: Face) -> object:
+    """Equal for two faces that cannot be told apart: one flat colour, or the same pixels."""
+    pixels = face.pixels
+    flat = (pixels == pixels[0, 0]).all()
+    return pixels[0, 0].tobytes() if flat else (pixels.shape, pixels.tobytes())

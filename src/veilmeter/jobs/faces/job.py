@@ -1,0 +1,162 @@
+"""Runs the sweep of `faces`, a chunk for each setting, and gathers the result."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from veilmeter.errors import InputError
+from veilmeter.execution import Arrays, Runner, fingerprint
+from veilmeter.filters import Setting
+from veilmeter.jobs.faces.attack import Attack
+from veilmeter.jobs.faces.locate import Located, locate
+from veilmeter.jobs.faces.outputs import ToolOutput, match_output
+from veilmeter.jobs.faces.scenes import Scenes, Treatment
+from veilmeter.jobs.faces.sets import FaceSet
+from veilmeter.jobs.faces.summary import Summary
+from veilmeter.jobs.faces.tally import cmc_ranks, supported_far
+from veilmeter.jobs.inputs import describe_input, settings_identity
+from veilmeter.metrics import DETAIL_VERSION
+from veilmeter.results.faces import CLEAR, FaceSetInfo, FacesResult, RecognizerInfo
+from veilmeter.vision.detect import Detector
+from veilmeter.vision.recognize.choice import Lineup
+from veilmeter.vision.recognize.classical import working_size
+
+_GREY = "the pictures are grey."
+
+
+def measure_faces(
+    face_set: FaceSet,
+    settings: Sequence[Setting],
+    protected: Mapping[str, Path],
+    lineup: Lineup,
+    detectors: Sequence[Detector],
+    runner: Runner,
+    *,
+    cropped: bool = False,
+    seed: int = 0,
+) -> FacesResult:
+    """Filter the faces with each setting, and try to detect and name them."""
+    names = [CLEAR, *dict.fromkeys(setting.filter.name for setting in settings), *protected]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{twice[0]!r} names two things to score. Choose another name.")
+    located = locate(face_set, detectors, cropped, runner)
+    outputs = [match_output(name, folder, located) for name, folder in protected.items()]
+    if cropped and "perturb" in names:
+        face_set.notes.append("perturb was skipped: a cropped face has no surroundings.")
+        settings = [setting for setting in settings if setting.filter.name != "perturb"]
+    size = working_size(located.sides[located.probes])
+    skipped = _unfit(located, lineup)
+    recognizers = [each for each in lineup.at_size(size) if each.name not in skipped]
+    if not recognizers:
+        causes = "".join(f" {name}: {cause}" for name, cause in skipped.items())
+        raise InputError(f"no recogniser can run. Add one to --recognizers.{causes}")
+    info = _info(face_set, located)
+    far = supported_far(info.people, info.people_probed)
+    treatments: list[Treatment] = [None, *settings, *outputs]
+    attack = Attack(Scenes(located, seed), treatments, recognizers, detectors, size, far)
+    outcomes = runner.resumable(
+        attack,
+        range(len(treatments)),
+        lambda index: _key(attack, treatments[index]),
+        label="Attacking",
+        files=face_set.files + [file for each in outputs for file in each.files if file],
+    )
+    clear = next(outcomes)
+    detector_names = [str(each.describe()["detector"]) for each in detectors]
+    summary = Summary(located, recognizers, detector_names, clear, far)
+    result = FacesResult(
+        detail_version=DETAIL_VERSION,
+        settings={"filters": [str(each) for each in settings], "cropped": cropped, "seed": seed},
+        inputs=[describe_input(path) for path in (*face_set.inputs, *protected.values())],
+        face_set=info,
+        chance=1 / located.people,
+        far=far,
+        cmc_ranks=cmc_ranks(located.people),
+        face_sizes=summary.face_sizes(),
+        detectors=detector_names,
+        recognizers=[RecognizerInfo(name=each.name, deep=each.deep) for each in recognizers]
+        + [RecognizerInfo(name=n, deep=False, skipped=why) for n, why in skipped.items()]
+        + [RecognizerInfo(name=n, deep=True, skipped=why) for n, why in lineup.missing.items()],
+        summary=[],
+    )
+    result.notes += _notes(face_set, result)
+    for treatment, outcome in zip(treatments, chain([clear], outcomes), strict=True):
+        result.summary.append(summary.row(treatment, outcome))
+        if isinstance(treatment, ToolOutput):
+            result.notes += _output_notes(treatment.name, outcome, info)
+    return result
+
+
+def _unfit(located: Located, lineup: Lineup) -> dict[str, str]:
+    """The recognisers that this set gives nothing to work on, and why."""
+    causes = {}
+    if len(located.gallery) == located.people:
+        causes["lda"] = "it needs two gallery pictures of someone, and everyone has one."
+    if not located.colour:
+        causes["colour"] = _GREY
+    return {name: cause for name, cause in causes.items() if name in lineup.chosen}
+
+
+def _key(attack: Attack, treatment: Treatment) -> str | None:
+    recognizers = [(each.name, each.version) for each in attack.recognizers]
+    detectors = [each.describe() for each in attack.detectors]
+    own: object = CLEAR
+    if isinstance(treatment, Setting):
+        own = settings_identity([treatment])
+    elif treatment is not None:
+        own = treatment.files
+    versions = [own, *(version for _, version in recognizers), *(d["sha256"] for d in detectors)]
+    if any(version is None for version in versions):
+        return None
+    located, seed = attack.scenes.located, attack.scenes.seed
+    parts = located.identity, located.window, seed, recognizers, detectors
+    return fingerprint("faces", DETAIL_VERSION, own, *parts)
+
+
+def _info(face_set: FaceSet, located: Located) -> FaceSetInfo:
+    distances = located.eye_distance[located.probes]
+    return FaceSetInfo(
+        name=face_set.name,
+        layout=face_set.layout,
+        people=located.people,
+        people_probed=len(set(located.person[located.probes])),
+        gallery=len(located.gallery),
+        probes=(~located.in_gallery).sum(),
+        probes_filtered=len(located.probes),
+        left_out={cause: len(names) for cause, names in face_set.left_out.items()},
+        eye_distance=np.quantile(distances, [0, 0.5, 1]).round(1).tolist(),
+        window=located.window,
+    )
+
+
+def _notes(face_set: FaceSet, result: FacesResult) -> Iterator[str]:
+    yield from face_set.notes
+    for cause, names in face_set.left_out.items():
+        more = f" and {len(names) - 3:,} more" if names[3:] else ""
+        yield f"Left out as {cause}: {', '.join(names[:3])}{more}."
+    info = result.face_set
+    if missed := info.probes - info.probes_filtered:
+        yield (
+            f"{result.detectors[0]} found no face in {missed:,} of {info.probes:,} probes. "
+            "They stay clear, and count only in the risk end to end."
+        )
+    for each in result.recognizers:
+        if each.skipped not in (None, _GREY):
+            yield f"{each.name} was skipped: {each.skipped}"
+    if not any(each.deep and not each.skipped for each in result.recognizers):
+        yield "No deep recogniser ran, so each risk is classical only and may be far too low."
+
+
+def _output_notes(name: str, outcome: Arrays, info: FaceSetInfo) -> Iterator[str]:
+    if unprotected := int((~outcome["protected"]).sum()):
+        yield (
+            f"{name}: {unprotected:,} of {info.probes_filtered:,} probes are missing, unreadable, "
+            "of another shape or unchanged. They count as unprotected."
+        )
+    if (learnt_from := int(outcome["learnt_from"])) < info.gallery:
+        yield (
+            f"{name}: parrot and restore had only {learnt_from:,} of the {info.gallery:,} gallery "
+            "pictures to learn from, so its risk may be too low. Run the tool on the gallery too."
+        )

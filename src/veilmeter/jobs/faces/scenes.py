@@ -1,0 +1,98 @@
+"""Each picture before and after a setting."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from veilmeter.errors import InputError
+from veilmeter.execution import stop_if_cancelled
+from veilmeter.filters import Corners, Setting
+from veilmeter.images import Image, resized, to_grey, to_rgb
+from veilmeter.jobs.faces.locate import Located
+from veilmeter.jobs.faces.outputs import ToolOutput
+from veilmeter.jobs.faces.pictures import Kept, read_picture
+from veilmeter.vision.recognize import Face
+
+#: What is done to the faces; None leaves them clear.
+Treatment: TypeAlias = Setting | ToolOutput | None
+#: Of a picture with more pixels, only the face and its surroundings are kept and searched again.
+WHOLE_PIXELS = 2**20
+KEPT_BYTES = 768 * 2**20
+#: A face whose levels moved less on average was saved again, and no more.
+UNCHANGED = 2.0
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A face in its surroundings, after a treatment."""
+
+    row: int
+    image: Image
+    #: Where `image` begins in the whole picture.
+    origin: tuple[int, int]
+    clear: Face
+    face: Face
+    #: False where another tool left it out or unchanged.
+    protected: bool
+
+
+@dataclass(frozen=True)
+class Scenes:
+    located: Located
+    seed: int
+    _kept: Kept[Image] = field(default_factory=lambda: Kept(KEPT_BYTES))
+
+    def get(self, row: int, treatment: Treatment) -> Scene:
+        stop_if_cancelled()
+        located, around = self.located, self._surroundings(row)
+        source = located.pictures[row].source
+        clear = self._kept.get(row, lambda: self._cut(read_picture(source, located.window), row))
+        left, top, right, bottom = (located.corners[row] - around[:2] * 2).tolist()
+        box = slice(top, bottom), slice(left, right)
+        image, protected = clear, True
+        if isinstance(treatment, Setting):
+            image = clear.copy()
+            image[box] = treatment.apply_at(
+                clear, (left, top, right, bottom), frame=row, track=row, seed=self.seed
+            )
+        elif isinstance(treatment, ToolOutput):
+            theirs = self._output(treatment, row)
+            image = clear if theirs is None else theirs
+            protected = cv2.absdiff(image[box], clear[box]).mean() > UNCHANGED
+        eyes = (located.eyes[row] - located.corners[row, :2]) / (right - left, bottom - top)
+        known = None if np.isnan(eyes).any() else eyes
+        before, after = (Face(i[box], known, bool(located.annotated[row])) for i in (clear, image))
+        return Scene(row, image, around[:2], before, after, protected)
+
+    def _output(self, tool: ToolOutput, row: int) -> Image | None:
+        """None unless it is there, readable and of the original's shape."""
+        file, (width, height) = tool.files[row], self.located.size[row].tolist()
+        try:
+            image = None if file is None else read_picture(file, self.located.window)
+        except InputError:
+            return None
+        # A few pixels are what a codec's rounding of the sides can add.
+        if image is None or abs(image.shape[1] - image.shape[0] * width / height) > 2 + width / 50:
+            return None
+        return self._cut(resized(image, (width, height)), row)
+
+    def _cut(self, image: Image, row: int) -> Image:
+        if image.shape[1::-1] != tuple(self.located.size[row]):
+            raise InputError(f"{self.located.pictures[row].name} changed meanwhile. Run again.")
+        left, top, right, bottom = self._surroundings(row)
+        return np.array((to_rgb if self.located.colour else to_grey)(image[top:bottom, left:right]))
+
+    def _surroundings(self, row: int) -> Corners:
+        width, height = self.located.size[row].tolist()
+        if width * height <= WHOLE_PIXELS:
+            return 0, 0, width, height
+        left, top, right, bottom = self.located.corners[row].tolist()
+        reach = (right - left) // 2
+        return (
+            max(0, left - reach),
+            max(0, top - reach),
+            min(width, right + reach),
+            min(height, bottom + reach),
+        )

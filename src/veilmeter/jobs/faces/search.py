@@ -1,0 +1,115 @@
+"""Runs the detectors on one picture: to find its subject, and to find that face again."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.images import Image, to_grey
+from veilmeter.jobs.faces.sets.model import EyePixels
+from veilmeter.vision.detect import Detector, Faces, ViolaJones
+from veilmeter.vision.overlap import iou
+from veilmeter.vision.recognize.base import USUAL_EYES
+
+#: A face is still detected if its box overlaps the clear one this much.
+SAME_PLACE = 0.5
+#: Detectors draw different boxes around one face.
+SAME_SUBJECT = 0.25
+_per_thread = threading.local()
+
+Box = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The face that a picture is of. Boxes are left, top, width, height; NaN if there is none."""
+
+    box: Box
+    #: A row for each detector.
+    detected: Box
+    #: (2, 2), as a detector saw them.
+    eyes: NDArray[np.float64]
+
+
+def find_subject(
+    image: Image, detectors: Sequence[Detector], given: Box | None, eyes: EyePixels | None
+) -> Subject:
+    """The face in the given box, else the one at the eyes, else the most prominent one.
+
+    Its box is the given one, else that of the first detector that finds it.
+    """
+    found = [_detect(detector, image, given) for detector in detectors]
+    # Viola-Jones sees faces in collars and walls, so one with landmarks says where to look.
+    surest = [faces for faces in found if np.isfinite(faces.landmarks).any()]
+    place = np.full(4, np.nan)
+    if given is not None:
+        place = given
+    elif eyes is not None:
+        place = _box_around(np.reshape(eyes, (2, 2)))
+    elif surest:
+        place = _most_prominent(surest[0], image)
+    elif any(found):
+        place = next(filter(len, found)).xywh[0]
+    own = Faces.joined([_nearest(faces, place) for faces in found])
+    boxes = own.xywh[np.isfinite(own.xywh[:, 0])]
+    points = own.landmarks[np.isfinite(own.landmarks[:, 0, 0]), :2]
+    return Subject(
+        boxes[0] if given is None and len(boxes) else place,
+        own.xywh,
+        points[0] if len(points) else np.full((2, 2), np.nan),
+    )
+
+
+def still_detected(detector: Detector, image: Image, clear: Box, given: Box | None) -> bool:
+    """Whether the detector finds a face where it found the clear one."""
+    if np.isnan(clear[0]):
+        return False
+    if isinstance(detector, ViolaJones):
+        detector = _OfOneSize(detector.neighbours, detector.scale_step, detector.cascade, clear[2])
+    return bool((iou(_detect(detector, image, given).xywh, clear) >= SAME_PLACE).any())
+
+
+def _detect(detector: Detector, image: Image, given: Box | None) -> Faces:
+    if given is None or tuple(given) != (0, 0, *image.shape[1::-1]):
+        return detector(image)
+    # A detector needs some room around a tightly cropped face.
+    margin = min(image.shape[:2]) // 5
+    padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
+    return detector(np.asarray(padded)).mapped(shift=-margin)
+
+
+def _nearest(faces: Faces, place: Box) -> Faces:
+    overlaps = iou(faces.xywh, place)
+    if not (overlaps >= SAME_SUBJECT).any():
+        return Faces.of(np.full(4, np.nan))
+    return faces[np.array([overlaps.argmax()])]
+
+
+def _box_around(eyes: NDArray[np.float64]) -> Box:
+    side = np.linalg.norm(eyes[1] - eyes[0]) / (USUAL_EYES[1, 0] - USUAL_EYES[0, 0])
+    return np.array([*(eyes.mean(axis=0) - side * USUAL_EYES.mean(axis=0)), side, side])
+
+
+def _most_prominent(faces: Faces, image: Image) -> Box:
+    """Large, sure and central."""
+    centres = (faces.xywh[:, :2] + faces.xywh[:, 2:] / 2) / image.shape[1::-1]
+    prominence = faces.xywh[:, 2] * faces.score * (1 - np.linalg.norm(centres - 0.5, axis=1))
+    return np.asarray(faces.xywh[prominence.argmax()])
+
+
+@dataclass(frozen=True)
+class _OfOneSize(ViolaJones):
+    """Skips the small scales, which take nearly all the time and cannot match a known face."""
+
+    side: float = 0
+
+    def __call__(self, image: Image) -> Faces:
+        loaded = vars(_per_thread)
+        if self.cascade not in loaded:
+            loaded[self.cascade] = cv2.CascadeClassifier(str(self._file))
+        least = (int(0.6 * self.side),) * 2
+        search = loaded[self.cascade].detectMultiScale
+        return Faces.of(search(to_grey(image), self.scale_step, self.neighbours, minSize=least))

@@ -1,0 +1,117 @@
+"""Turns each treatment's counts into a row of the result."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from veilmeter.execution import Arrays
+from veilmeter.filters import Setting
+from veilmeter.jobs.faces.locate import Located
+from veilmeter.jobs.faces.scenes import Treatment
+from veilmeter.results.faces import ATTACKERS, CLEAR, FaceSize, FacesRow, Recognition, SizeRow
+from veilmeter.results.risk import risk_interval
+from veilmeter.vision.recognize import Recognizer
+
+#: Pixels between the eyes. SCface's three distances fall into the first three bands.
+SIZE_BANDS = (0, 12, 24, 48, 96)
+
+
+class Summary:
+    """`clear` is the outcome of the clear faces, which the others are compared with."""
+
+    def __init__(
+        self,
+        located: Located,
+        recognizers: Sequence[Recognizer],
+        detectors: Sequence[str],
+        clear: Arrays,
+        far: float | None,
+    ) -> None:
+        self._located, self._recognizers, self._detectors = located, recognizers, detectors
+        self._clear, self._far = clear, far
+        self._probes = int((~located.in_gallery).sum())
+        distance = located.eye_distance
+        # A missed face that nothing could place has no size, and is in no band.
+        band = np.where(distance > 0, np.digitize(distance, SIZE_BANDS) - 1, -1)
+        self._band = band[located.probes]
+        counts = np.bincount(band[~located.in_gallery & (band >= 0)])
+        self._bands = {each: int(counts[each]) for each in np.flatnonzero(counts).tolist()}
+
+    def face_sizes(self) -> list[FaceSize]:
+        ends = (*SIZE_BANDS, None)
+        return [
+            FaceSize(low=SIZE_BANDS[band], high=ends[band + 1], probes=probes)
+            for band, probes in self._bands.items()
+        ]
+
+    def row(self, treatment: Treatment, outcome: Arrays) -> FacesRow:
+        hits, scores = outcome["rank1"], outcome["scores"]
+        detection = outcome["detected"].sum(axis=0) / self._probes
+        risk = float(hits.mean(axis=2).max())
+        # Each recogniser's best attack on the filtered faces, with its hits on the missed ones.
+        named = hits.sum(axis=2).max(axis=1) + self._clear["missed_rank1"].sum(axis=1)
+        return FacesRow(
+            **_names(treatment),
+            detection=detection[0],
+            intelligibility_loss=self._clear["detected"][:, 0].sum() / self._probes - detection[0],
+            detection_by=dict(zip(self._detectors, detection, strict=True)),
+            protection=scores[:, 0].mean(),
+            utility=scores[:, 1].mean(),
+            detail=scores[:, 2].mean(),
+            detail_max=scores[:, 2].max(),
+            risk=risk,
+            # Where all faces look the same, chance is no estimate.
+            risk_interval=(risk, risk) if outcome["blind"].all() else self._interval(outcome),
+            risk_end_to_end=named.max() / self._probes,
+            classical_only=not any(each.deep for each in self._recognizers),
+            unprotected=(~outcome["protected"]).sum(),
+            recognition=self._recognition(outcome),
+            by_size=[self._by_size(outcome, band) for band in self._bands],
+        )
+
+    def _interval(self, outcome: Arrays) -> tuple[float, float]:
+        person = np.unique(self._located.person[self._located.probes], return_inverse=True)[1]
+        attacks = outcome["rank1"].reshape(-1, len(person))
+        return risk_interval([np.bincount(person, hits) for hits in attacks], np.bincount(person))
+
+    def _recognition(self, outcome: Arrays) -> list[Recognition]:
+        rank1, clear = outcome["rank1"].mean(axis=2), self._clear["rank1"].mean(axis=2)
+        return [
+            Recognition(
+                recognizer=recognizer.name,
+                attacker=attacker,
+                rank1=rank1[r, a],
+                privacy_gain=clear[r, a] - rank1[r, a],
+                tar=None if self._far is None else outcome["tar"][r, a],
+                cmc=outcome["cmc"][r, a].round(4).tolist(),
+            )
+            for r, recognizer in enumerate(self._recognizers)
+            for a, attacker in enumerate(ATTACKERS)
+        ]
+
+    def _by_size(self, outcome: Arrays, band: int) -> SizeRow:
+        own = self._band == band
+        return SizeRow(
+            detection=outcome["detected"][own, 0].sum() / self._bands[band],
+            risk=outcome["rank1"][..., own].mean(axis=2).max() if own.any() else None,
+        )
+
+
+def _names(treatment: Treatment) -> dict[str, Any]:
+    if not isinstance(treatment, Setting):
+        name, origin = (CLEAR, "clear") if treatment is None else (treatment.name, "protected")
+        return {"filter": name, "setting": name, "strength": None, "unit": None, "origin": origin}
+    strengths = {
+        "share": treatment.share,
+        treatment.filter.unit: treatment.native_size,
+        "intensity": treatment.intensity,
+    }
+    unit = next((unit for unit, value in strengths.items() if value is not None), None)
+    return {
+        "filter": treatment.filter.name,
+        "setting": str(treatment),
+        "strength": strengths.get(unit),
+        "unit": unit,
+        "origin": "filter",
+    }

@@ -1,0 +1,82 @@
+"""Turns names, files and functions into recognisers."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+from numpy.typing import ArrayLike
+
+from veilmeter.errors import InputError, VeilmeterError
+from veilmeter.images import Image, Size
+from veilmeter.plugins import load_plugin
+from veilmeter.vision.recognize.base import Recognizer
+from veilmeter.vision.recognize.classical import Colour, Lbp, Lda, Pca
+from veilmeter.vision.recognize.deep import DlibNetwork, OnnxNetwork, SFace, UsersEmbedder
+
+RecognizerLike: TypeAlias = str | PathLike[str] | Recognizer | Callable[[Image], ArrayLike]
+_CLASSICAL: dict[str, Callable[[Size], Recognizer]] = {
+    "pca": Pca,
+    "lda": Lda,
+    "lbp": Lbp,
+    "colour": lambda size: Colour(),
+}
+_DEEP: dict[str, Callable[[], Recognizer]] = {"dlib": DlibNetwork, "sface": SFace}
+BUILT_IN = (*_CLASSICAL, *_DEEP)
+
+
+@dataclass
+class Lineup:
+    """The recognisers that were asked for. The classical ones wait for the faces' size."""
+
+    #: By name; None for a classical one.
+    chosen: dict[str, Recognizer | None] = field(default_factory=dict)
+    #: Why each of the default ones that is not at hand is not.
+    missing: dict[str, str] = field(default_factory=dict)
+
+    def at_size(self, size: Size) -> list[Recognizer]:
+        return [each or _CLASSICAL[name](size) for name, each in self.chosen.items()]
+
+
+def choose_recognizers(given: Iterable[RecognizerLike] | None) -> Lineup:
+    """Built-in names, `.onnx` files, `module:function` and functions; by default all at hand.
+
+    Raises:
+        VeilmeterError: one that was asked for cannot be had.
+    """
+    lineup = Lineup()
+    for item in BUILT_IN if given is None else dict.fromkeys(given):
+        try:
+            name, recognizer = _choose(item)
+        except VeilmeterError as error:
+            if given is not None:
+                raise
+            lineup.missing[str(item)] = str(error)
+            continue
+        if name in lineup.chosen or (name in BUILT_IN and name != _name(item)):
+            raise InputError(f"{name!r} names two recognisers. Rename yours, or give it once.")
+        lineup.chosen[name] = recognizer
+    return lineup
+
+
+def _name(item: RecognizerLike) -> str:
+    if isinstance(item, Recognizer):
+        return item.name
+    return str(item).lower().replace("color", "colour")
+
+
+def _choose(item: RecognizerLike) -> tuple[str, Recognizer | None]:
+    name = _name(item)
+    if isinstance(item, Recognizer):
+        return name, item
+    if name in BUILT_IN:
+        return name, _DEEP[name]() if name in _DEEP else None
+    if isinstance(item, PathLike) or name.endswith(".onnx"):
+        network = OnnxNetwork(Path(str(item)).expanduser())
+        return network.name, network
+    function = load_plugin("recognizer", item, BUILT_IN) if isinstance(item, str) else item
+    if not callable(function):
+        raise InputError(f"the recogniser {item!r} is not a function of a face.")
+    name = item if isinstance(item, str) else getattr(item, "__name__", type(item).__name__)
+    return name, UsersEmbedder(name, function)
