@@ -1,1 +1,1 @@
-"""The rating study: its clips, server and votes."""
+"""A rating study in the browser: its clips, its server, its votes and their analysis."""

@@ -1,0 +1,176 @@
+"""A rating study in three calls: `create`, `serve` and `results`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from veilmeter.errors import InputError, require_extra
+from veilmeter.output import LISTING, staged_folder
+from veilmeter.rating import database, questions
+from veilmeter.rating.design import MEDIA, Design
+
+if TYPE_CHECKING:
+    from veilmeter.filters import FilterLike, Intensities
+    from veilmeter.jobs.targets import BoxesLike
+    from veilmeter.media import SourceLike
+    from veilmeter.results.study import StudyResult
+
+DEFAULT_FILTERS = "blur,pixelate,cartoon"
+#: Four trials for each clip: more would tire any rater.
+MOST_SETTINGS = 12
+LONGEST_CLIP = 120
+
+
+def create(
+    source: SourceLike | Sequence[SourceLike],
+    out: str | PathLike[str],
+    boxes: BoxesLike | Sequence[BoxesLike] | None = None,
+    *,
+    filters: FilterLike | Iterable[FilterLike] | None = None,
+    intensity: Intensities = 50,
+    seconds: float = 10,
+    recognition: bool = True,
+    faces: str | PathLike[str] | None = None,
+    cropped: bool = False,
+    whole_frame: bool = False,
+    boxes_format: str | None = None,
+    labels: str | Iterable[str] | None = None,
+    min_score: float | None = None,
+    frame_offset: int = 0,
+    frames: str | range | None = None,
+    overwrite: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool = False,
+) -> Design:
+    """Render a study's clips into the folder `out`, with `questions.toml` for its wording.
+
+    Sources, boxes and filters are given as for `evaluate`. The folder holds unprotected footage.
+
+    Args:
+        seconds: each source gives one clip of at most this length, where it has the most boxes.
+        recognition: add line-ups, drawn from the footage's tracks or from `faces`.
+        faces: a folder with a folder of pictures for each person.
+        cropped: take each of those pictures as one face, instead of looking for the face.
+        overwrite: replace a study that nobody has joined. Its wording is kept.
+
+    Raises:
+        InputError: an input cannot be used, or `out` holds a study with raters.
+    """
+    from veilmeter.annotations import boxes_for
+    from veilmeter.api.arguments import box_options
+    from veilmeter.api.sources import named_sources
+    from veilmeter.execution import Runner
+    from veilmeter.filters import parse_settings
+    from veilmeter.jobs.targets import find_targets
+    from veilmeter.rating.create import Footage, create_study
+    from veilmeter.rating.line_ups import Sightings, pictured_people
+
+    settings = parse_settings(DEFAULT_FILTERS if filters is None else filters, intensity)
+    if len(settings) > MOST_SETTINGS:
+        raise InputError(f"a study takes up to {MOST_SETTINGS} settings, not {len(settings)}.")
+    if not 0 < seconds <= LONGEST_CLIP:
+        raise InputError(f"--seconds must be above 0 and at most {LONGEST_CLIP}, not {seconds:g}.")
+    if (cropped and faces is None) or (faces is not None and not recognition):
+        raise InputError("--cropped needs --faces, and --faces needs the recognition trials.")
+    options = box_options(boxes_format, labels, min_score, frame_offset, frames)
+    sources = named_sources(source, boxes)
+    folder = Path(out)
+    _refuse_if_joined(folder)
+    earlier = [*(folder / MEDIA).glob("?" * 32 + ".mp4"), *(folder / MEDIA).glob("?" * 32 + ".bmp")]
+    inputs = [file for _, each, _ in sources for file in each.files]
+    with (
+        Runner(jobs, progress=progress) as runner,
+        staged_folder(folder, overwrite=overwrite, inputs=inputs, expected=[Design.FILE]) as stage,
+    ):
+        people: list[Sightings] | None = None if recognition else []
+        if faces is not None:
+            people = pictured_people(Path(faces), cropped=cropped)
+        footage = []
+        for name, each, given in sources:
+            scored = find_targets(each, given, options, runner, whole_frame=whole_frame)
+            file = None if whole_frame else each.default_boxes if given is None else given
+            covered = scored.boxes if file is None else boxes_for(file, each, options, cover=True)
+            footage.append(Footage(name, scored, covered))
+        design = create_study(
+            footage, settings, stage, runner, seconds=seconds, people=people, seed=seed
+        )
+        if not (folder / questions.FILE).exists():
+            (stage / questions.FILE).write_text(questions.default_text(), encoding="utf-8")
+        _refuse_if_joined(folder)
+        replaced = earlier if (folder / Design.FILE).exists() else []
+    # Votes need their study, so no later --overwrite may take these files for stale output.
+    for file in (folder / LISTING, *replaced):
+        file.unlink(missing_ok=True)
+    return design
+
+
+def _refuse_if_joined(folder: Path) -> None:
+    if (folder / database.FILE).exists():
+        with database.open_database(folder, None) as votes:
+            if votes.count():
+                raise InputError(
+                    "holds votes, which are never replaced. Choose another -o.", folder
+                )
+
+
+def _announce(link: str) -> None:
+    print(link, flush=True)
+
+
+def serve(
+    folder: str | PathLike[str],
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    ready: Callable[[str], object] = _announce,
+) -> None:
+    """Serve a study until Ctrl-C. Needs the extra `study`.
+
+    Args:
+        host: by default only this machine can connect.
+        port: 0 takes any free one.
+        ready: is called with the study's secret link. By default it is printed.
+    """
+    require_extra("study", "fastapi", "uvicorn")
+    from veilmeter.rating.server import serve
+
+    serve(Path(folder), host, port, ready)
+
+
+def results(
+    folder: str | PathLike[str], out: str | PathLike[str] | None = None, *, overwrite: bool = False
+) -> StudyResult:
+    """Analyse the votes cast so far, even while the study is served.
+
+    Args:
+        out: a folder for the result, its report, `votes.csv`, `raters.csv` and sureal's files.
+
+    Raises:
+        InputError: the study cannot be read, or nobody has rated a clip.
+    """
+    from veilmeter.api.publish import measuring
+    from veilmeter.rating.analysis import analyse
+    from veilmeter.rating.export import export_votes
+
+    study = Path(folder)
+    design = Design.read(study)
+    raters: list[database.Rater] = []
+    votes: list[database.Vote] = []
+    if (study / database.FILE).exists():
+        with database.open_database(study, design.id) as stored:
+            raters, votes = stored.everything()
+    if not any(vote.kind == "rating" for vote in votes):
+        raise InputError("nobody has rated a clip yet. Run `veilmeter study serve` first.", study)
+    raters = [rater for rater in raters if rater.done]
+    with measuring(
+        out, overwrite=overwrite, inputs=(), jobs=1, scheduler=None, progress=False
+    ) as run:
+        result, ratings = analyse(design, raters, votes)
+        if run.stage is not None:
+            export_votes(run.stage, result, ratings, raters, votes)
+        run.publish(result)
+    return result

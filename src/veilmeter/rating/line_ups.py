@@ -1,0 +1,119 @@
+"""Renders the pictures of the recognition trials."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image as Pillow
+
+from veilmeter.boxes import UNTRACKED, Boxes
+from veilmeter.errors import InputError
+from veilmeter.filters import Setting, Target, cut_target
+from veilmeter.images import Image, resized, to_rgb
+from veilmeter.jobs.targets import Targets
+from veilmeter.media import footage_files, open_source
+from veilmeter.rating.clips import media_name
+from veilmeter.rating.design import Person
+from veilmeter.results.study import CLEAR
+from veilmeter.vision.detect import choose_detector
+
+MOST_PEOPLE = 60
+_HEIGHT = 200
+
+
+class Sightings(NamedTuple):
+    """Two boxes of one person: for the line-up, and to be filtered."""
+
+    name: str
+    targets: Targets
+    clear: int
+    probe: int
+
+
+def tracked_people(name: str, targets: Targets) -> list[Sightings]:
+    """For each track, the largest box of its first third and of its last: two unlike views."""
+    areas = targets.sides.prod(axis=1)
+    order = np.argsort(targets.boxes.track, kind="stable")
+    tracks, starts = np.unique(targets.boxes.track[order], return_index=True)
+    people = []
+    for track, rows in zip(tracks, np.split(order, starts[1:]), strict=True):
+        if track != UNTRACKED and len(rows) > 1:
+            third = max(1, len(rows) // 3)
+            clear, probe = (int(p[areas[p].argmax()]) for p in (rows[:third], rows[-third:]))
+            people.append(Sightings(f"{name}, track {track}", targets, clear, probe))
+    return people
+
+
+def pictured_people(folder: Path, *, cropped: bool) -> list[Sightings]:
+    """From a folder for each person: the faces in their first and last pictures.
+
+    Raises:
+        InputError: fewer than two people have two usable pictures.
+    """
+    detector = None if cropped else choose_detector()
+    people: list[Sightings] = []
+    skipped = 0
+    for home in dict.fromkeys(file.parent for file in footage_files(folder)):
+        if home == folder:
+            continue
+        if len(people) == MOST_PEOPLE:
+            break
+        source = open_source(home)
+        ends = [0, len(source) - 1] if len(source) > 1 else []
+        found = [
+            detector(image).xywh[:1] if detector else [(0, 0, *image.shape[1::-1])]
+            for image in source.read(ends)
+        ]
+        if ends and all(map(len, found)):
+            targets = Targets.of(source, Boxes.of(ends, np.vstack(found)), "faces")
+            people.append(Sightings(home.relative_to(folder).as_posix(), targets, 0, 1))
+        else:
+            skipped += 1
+    if len(people) < 2:
+        raise InputError(
+            "needs a folder for each of at least two people, with a face in its first and last "
+            "pictures. If the pictures are just faces, add --cropped.",
+            folder,
+        )
+    if skipped:
+        logging.getLogger("veilmeter").warning(
+            "%s: people without two pictures of a face are left out (%d).", folder, skipped
+        )
+    return people
+
+
+def render_people(
+    people: Sequence[Sightings], settings: Sequence[Setting], media: Path, seed: int
+) -> list[Person]:
+    """Uncompressed pictures of one size, so that neither a file's length nor its shape tells."""
+    if len(people) < 2:
+        return []
+    # The largest are the hardest to hide.
+    people = sorted(people, key=lambda p: -p.targets.sides[p.probe].prod())[:MOST_PEOPLE]
+    aspect = np.median([np.divide(*p.targets.sides[p.probe]) for p in people])
+    size = round(_HEIGHT * float(np.clip(aspect, 0.3, 2))), _HEIGHT
+
+    def cut(targets: Targets, row: int) -> Target:
+        ((_, image),) = targets.frames_of(range(row, row + 1))
+        frame, track = int(targets.boxes.frame[row]), int(targets.boxes.track[row])
+        return cut_target(image, tuple(targets.corners[row].tolist()), settings, frame, track, seed)
+
+    def saved(picture: Image) -> str:
+        name = media_name("bmp")
+        Pillow.fromarray(to_rgb(resized(picture, size))).save(media / name)
+        return name
+
+    rendered = []
+    for person in people:
+        probe = cut(person.targets, person.probe)
+        pictures = {CLEAR: probe.region} | {str(each): each.render(probe) for each in settings}
+        rendered.append(
+            Person(
+                name=person.name,
+                clear=saved(cut(person.targets, person.clear).region),
+                probes={setting: saved(picture) for setting, picture in pictures.items()},
+            )
+        )
+    return rendered

@@ -1,0 +1,82 @@
+"""Draws the trials of one rater."""
+
+from itertools import cycle, pairwise
+from random import Random
+from typing import Literal
+
+from veilmeter.rating.design import Arrangement, Design, MediaName
+from veilmeter.results.base import Model
+
+#: How often a rater meets each setting in a line-up, if there are people enough.
+_LINE_UPS_PER_SETTING = 3
+
+
+class Trial(Model):
+    kind: Literal["practice", "rating", "check", "recognition"]
+    #: The clip, or the person to be recognised.
+    subject: str = ""
+    #: One video; or the filtered picture, then the line-up.
+    files: list[MediaName]
+    #: The setting at each position, or of the filtered picture.
+    settings: list[str]
+    #: The scores that a check asks for, or the person's place in the line-up, from 1.
+    expected: list[int] = []  # noqa: RUF012 (pydantic copies it)
+
+
+def draw_plan(design: Design, random: Random) -> list[Trial]:
+    """The practice, the ratings with an attention check in each part of them, the line-ups."""
+    ratings = _ratings(design, random)
+    parts = len(design.checks)
+    trials = [_video("practice", design.practice)]
+    for part, check in enumerate(random.sample(design.checks, parts)):
+        stretch = ratings[len(ratings) * part // parts : len(ratings) * (part + 1) // parts]
+        stretch.insert(random.randint(0, len(stretch)), _video("check", check))
+        trials += stretch
+    return trials + _line_ups(design, random)
+
+
+def _video(
+    kind: Literal["practice", "rating", "check"], shown: Arrangement, clip: str = ""
+) -> Trial:
+    expected = [int(score) for score in shown.shows] if kind == "check" else []
+    settings = [""] * len(expected) or shown.shows
+    return Trial(kind=kind, subject=clip, files=[shown.file], settings=settings, expected=expected)
+
+
+def _ratings(design: Design, random: Random) -> list[Trial]:
+    """In rounds over the clips, so that no clip comes twice running if there is another."""
+    by_clip = [
+        [_video("rating", random.choice(orders), clip.name) for orders in clip.trials]
+        for clip in design.clips
+    ]
+    shuffled = (random.sample(trials, len(trials)) for trials in by_clip)
+    rounds = [random.sample(trials, len(trials)) for trials in zip(*shuffled, strict=True)]
+    for earlier, later in pairwise(rounds):
+        if earlier[-1].subject == later[0].subject:
+            later.reverse()
+    return [trial for trials in rounds for trial in trials]
+
+
+def _line_ups(design: Design, random: Random) -> list[Trial]:
+    """Whoever was sought leaves the pool, so that no trial helps to answer a later one."""
+    if not design.people:
+        return []
+    pool = list(design.people)
+    settings = random.sample(list(pool[0].probes), len(pool[0].probes))
+    count = min(_LINE_UPS_PER_SETTING * len(settings), len(pool) - design.line_up + 1)
+    trials = []
+    for _, setting in zip(range(count), cycle(settings)):
+        line_up = random.sample(pool, design.line_up)
+        place = random.randrange(design.line_up)
+        sought = line_up[place]
+        pool.remove(sought)
+        trials.append(
+            Trial(
+                kind="recognition",
+                subject=sought.name,
+                files=[sought.probes[setting], *(person.clear for person in line_up)],
+                settings=[setting],
+                expected=[place + 1],
+            )
+        )
+    return trials

@@ -1,0 +1,42 @@
+"""Reads the wording of a study, which the researcher may edit."""
+
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from veilmeter.errors import InputError, unknown_name
+
+FILE = "questions.toml"
+Questions = dict[str, Any]
+_KINDS = {str: "text in quotes", bool: "true or false", dict: "a [section]"}
+
+
+def default_text() -> str:
+    return files("veilmeter.rating").joinpath(FILE).read_text(encoding="utf-8")
+
+
+def read_questions(folder: Path) -> Questions:
+    """The study's wording. What it leaves out keeps our default, so an old file still serves."""
+    file = folder / FILE
+    try:
+        edited = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Restore it from a new study.", file) from error
+    except UnicodeError as error:
+        raise InputError("is not UTF-8 text. Save it again as UTF-8.", file) from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"is not valid TOML: {error}.", file) from error
+    if "consent" not in edited:
+        raise InputError('has no consent text. Add consent = "..." above any [section].', file)
+    return _merged(tomllib.loads(default_text()), edited, file)
+
+
+def _merged(defaults: Questions, edited: Questions, file: Path) -> Questions:
+    for key, value in edited.items():
+        if key not in defaults:
+            raise InputError(str(unknown_name("entry", key, defaults)), file)
+        if type(value) is not type(defaults[key]):
+            raise InputError(f"{key} must be {_KINDS[type(defaults[key])]}.", file)
+        defaults[key] = _merged(defaults[key], value, file) if isinstance(value, dict) else value
+    return defaults

@@ -1,0 +1,124 @@
+"""A whole study in Chromium. Every vote here is scripted."""
+
+import csv
+import json
+import os
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.browser import PHONE, overflows
+from tests.study.panel import OPINIONS, Server, scripted_answer
+
+TYPED = '=1+1 <img src=x onerror="alert(1)">, "quoted"\nnext line'
+WATCHED = "document.querySelector('video')?.ended"
+
+
+def photograph(page, name):
+    """Set VEILMETER_SCREENSHOTS to a folder, to look at the pages."""
+    assert not overflows(page)
+    if folder := os.environ.get("VEILMETER_SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"{name}-{page.viewport_size['width']}.png"))
+
+
+def start(page, server):
+    photograph(page, "welcome")
+    page.get_by_label("Semi-skilled").check()
+    page.get_by_role("button", name="Start").click()
+    assert page.locator("video").count() == 0, "started without consent"
+    page.get_by_label("agree").check()
+    page.get_by_role("button", name="Start").click()
+    expect(page.locator(".practice")).to_be_visible()
+    return json.loads(server.sql("SELECT plan FROM raters ORDER BY number DESC")[0][0])
+
+
+def wait_for(page, plan, number):
+    expect(page.locator("#step")).to_have_text(f"{number + 1} / {len(plan)}")
+    ready = "[...document.images].every(image => image.naturalWidth)"
+    page.wait_for_function(f"() => {ready if plan[number]['kind'] == 'recognition' else WATCHED}")
+    photograph(page, plan[number]["kind"])
+
+
+def test_a_whole_study_by_keyboard_then_its_report(study, open_page, cli):
+    with Server(study) as server:
+        page = open_page(server.link + "?PROLIFIC_PID=%3Db%3Cb%3E")
+        plan = start(page, server)
+        for number, trial in enumerate(plan):
+            if number == 2:  # A closed tab, and another browser.
+                wait_for(page, plan, number)
+                link, requested = page.url, page.requested
+                page.close()
+                page = open_page(link)
+            wait_for(page, plan, number)
+            (answers,) = scripted_answer(trial).values()
+            page.keyboard.type("".join(map(str, answers)))
+            page.keyboard.press("Enter")
+        ((code,),) = server.sql("SELECT code FROM raters")
+        expect(page.locator(".code")).to_have_text(code)
+        page.locator("textarea").fill(TYPED)
+        page.get_by_role("button", name="Send").click()
+        expect(page.locator(".hint")).to_have_text("Sent.")
+        photograph(page, "finished")
+        # Chromium's own video controls load their icons as data.
+        assert all(url.startswith((server.link, "data:")) for url in requested + page.requested)
+        printed = cli("study", "results", study, "--json")
+    result = json.loads(printed.stdout)
+    assert result["scripted"]
+    assert {(row["filter"], row["mos"]) for row in result["summary"]} == set(OPINIONS.items())
+    with (study / "results/raters.csv").open(newline="", encoding="utf-8") as file:
+        (rater,) = csv.DictReader(file)
+    assert (rater["participant"], rater["comment"]) == ("'=b<b>", f"'{TYPED}")
+    assert (rater["skill"], rater["completion_code"]) == ("semi-skilled", code)
+    report = open_page((study / "results/report.html").as_uri(), PHONE)
+    assert "No person cast these votes" in report.inner_text(".callout")
+    assert "onerror" not in report.content() + printed.stdout
+    assert not overflows(report)
+
+
+def test_on_a_phone_with_edited_questions_and_a_lost_connection(study, open_page):
+    file = study / "questions.toml"
+    edited = file.read_text("utf-8").replace("ask = false", "ask = true")
+    edited = edited.replace('code = ""', 'code = "C0DE"').replace("How well is", "<i>Is</i>")
+    file.write_text(edited, "utf-8")
+    with Server(study) as server:
+        page = open_page(server.link, PHONE)
+        expect(page.locator("h1")).to_have_text("<i>Is</i> privacy protected?")
+        assert b"C0DE" not in server.request("resume", {})[2]
+        plan = start(page, server)
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == (
+            "rgb(130, 130, 130)"
+        )
+        for number, trial in enumerate(plan):
+            if number == 1:
+                expect(page.locator("#step")).to_have_text(f"2 / {len(plan)}")
+                page.reload()
+            wait_for(page, plan, number)
+            if trial["kind"] == "recognition":
+                page.get_by_label("Cannot tell").click()
+            for row in page.locator(".row").all():
+                row.get_by_label("4").click()
+            if number == 0:
+                page.context.set_offline(True)
+                page.get_by_role("button", name="Next").click()
+                expect(page.locator("#trouble")).to_contain_text("cannot be reached")
+                page.context.set_offline(False)
+            page.get_by_role("button", name="Next").click()
+        expect(page.locator(".code")).to_have_text("C0DE")
+        stored = server.sql("SELECT question, answer, count(*) FROM votes GROUP BY 1, 2")
+        assert stored == [("intelligibility", 4, 15), ("privacy", 4, 15), ("recognition", 0, 5)]
+        page.get_by_role("button", name="another participant").click()
+        expect(page.get_by_label("agree")).to_be_visible()
+
+
+def test_a_clip_must_be_watched_and_rated_and_can_be_replayed(server, open_page):
+    page = open_page(server.link)
+    plan = start(page, server)
+    page.evaluate("document.querySelector('video').pause()")
+    page.keyboard.type("12")
+    page.keyboard.press("Enter")
+    expect(page.locator(".hint")).to_contain_text("Watch the video")
+    page.keyboard.press("r")
+    wait_for(page, plan, 0)
+    page.keyboard.press("Enter")
+    expect(page.locator(".hint")).to_contain_text("Answer every row")
+    assert server.sql("SELECT * FROM votes") == []
