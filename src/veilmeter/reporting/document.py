@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING
@@ -48,5 +49,9 @@ def write_report(
             import_module(f"veilmeter.reporting.{result.kind}").draw(result, page)
             page.provenance(result)
             pages.append(page)
+        scored, tested = ([r for r in results if r.kind == kind] for kind in ("evaluate", "faces"))
+        for number, pair in enumerate(product(scored, tested), 1):
+            pages.append(Page(folder, f"rankings{number}-"))
+            import_module("veilmeter.reporting.rankings").draw(*pair, pages[-1])
     html = TEMPLATES.get_template("report.html").render(pages=pages, version=__version__)
     (folder / REPORT).write_text(html, encoding="utf-8", errors="replace")
