@@ -33,7 +33,7 @@ def apply(
     ] = "blank",
     margin: Annotated[
         str, Option(metavar="SHARE", help="Added on each side, as a share of a box's shorter side.")
-    ] = "25%",
+    ] = "30%",
     ellipse: Annotated[
         bool, Option("--ellipse", help="Cover the ellipse within each box and its margin.")
     ] = False,

@@ -35,7 +35,6 @@ class Encoding:
     pixel_format: str
     tags: ColourTags
     options: dict[str, str] = field(default_factory=dict)
-    lossless: bool = False
 
 
 def choose_encoding(
@@ -64,11 +63,12 @@ def choose_encoding(
         return Encoding("gif", "pal8", ColourTags())
     if crf == 0 and container in _HOLD_FFV1:
         name = _FFV1_RGB.get(layout.name, layout.name)
-        return _checked(Encoding("ffv1", name, layout.tags, {"level": "3", "g": "1"}, True), path)
+        return _checked(Encoding("ffv1", name, layout.tags, {"level": "3", "g": "1"}), path)
     if crf == 0 and layout.family.startswith("gbr") and container != "webm":
         if layout.name != "gbrp":
             raise InputError("cannot hold this footage without loss. Write a .mkv file.", path)
-        return Encoding("libx264rgb", "rgb24", layout.tags, {"qp": "0", "preset": PRESET}, True)
+        options = {"qp": "0", "preset": PRESET, "x264-params": _SAME_ON_ANY_THREADS}
+        return Encoding("libx264rgb", "rgb24", layout.tags, options)
     return _checked(_for_players(container, _yuv_layout(layout, size, crf), crf, hdr), path)
 
 
@@ -85,11 +85,11 @@ def _yuv_layout(layout: Layout, size: Size, crf: int) -> Layout:
 def _for_players(
     container: str, layout: Layout, crf: int, hdr: tuple[str | None, str | None]
 ) -> Encoding:
-    plain = Encoding("", layout.name, layout.tags, lossless=crf == 0)
+    plain = Encoding("", layout.name, layout.tags)
     if container == "webm":
         # VP9's scale ends at 63, not 51, and sits higher for the same quality.
         quality = {"crf": str(min(crf + 10, 63)), "b": "0"} if crf else {"lossless": "1"}
-        speed = {"deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
+        speed = {"deadline": "realtime", "cpu-used": "6", "row-mt": "0", "tile-columns": "3"}
         return replace(plain, codec="libvpx-vp9", options=quality | speed)
     if layout.bits > 8 and container != "avi":  # Players take deep video as HEVC, not as H.264.
         private = _joined(

@@ -52,7 +52,8 @@ def survey(path: Path) -> Survey:
         if not len(order):
             raise damaged(path, "has no frame that can be decoded")
         keyframes = np.flatnonzero(packets["key"][order] & (order > first))
-        if stream.codec_context.name in ("gif", "apng"):  # Each frame is drawn over the last.
+        # An animation draws each frame over the last, and a palette is sent only when it changes.
+        if stream.codec_context.name in ("gif", "apng") or stream.codec_context.pix_fmt == "pal8":
             keyframes = keyframes[:0]
         keyframes = keyframes[keyframes > 0]
         starts = np.r_[first, order[keyframes]]
@@ -92,7 +93,8 @@ def _read_packets(
     if name == "yuv4mpegpipe" and file_end < path.stat().st_size - len("FRAME\n"):
         raise damaged(path, f"is truncated in frame {count}")
     declared = (container.duration or 0) / av.time_base
-    if name in ("flv", "mxf") and end < declared - max(0.5, 2 * end / count):
+    slack = {"flv": max(0.5, 2 * end / count), "mxf": 0.5 * end / count}.get(name)
+    if slack and end < declared - slack:
         raise damaged(path, f"is truncated: it should last {declared:.1f} s, not {end:.1f} s")
     return np.frombuffer(values, _PACKET)
 

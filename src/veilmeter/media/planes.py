@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import av
@@ -73,7 +74,7 @@ class Layout:
     def has_alpha(self) -> bool:
         return self.family.startswith(("yuva", "gbra"))
 
-    @property
+    @cached_property
     def chroma_step(self) -> tuple[int, int]:
         """How many pixels across and down share one colour sample."""
         stored = av.VideoFormat(self.name)

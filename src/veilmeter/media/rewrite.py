@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError, VeilmeterError
+from veilmeter.errors import InputError
 from veilmeter.media.canvas import Canvas, FrameCanvas
 from veilmeter.media.container import main_stream, open_container
 from veilmeter.media.encoding import choose_encoding, hdr_metadata
@@ -96,8 +96,8 @@ def rewrite_video(
         mend = "Write a .mkv file" + (", or leave out --keep-audio." if keep_audio else ".")
         raise InputError(f"cannot be encoded ({error.strerror}). {mend}", name) from error
     if (written := len(survey(path).index.packets)) != len(source):
-        raise VeilmeterError(
-            f"{name}: this format kept {written} of {len(source)} frames. Write a .mp4 file."
+        raise InputError(
+            f"would keep only {written} of {len(source)} frames. Write a .mp4 file.", name
         )
     notes = {
         "The sound was dropped, because voices identify people; --keep-audio copies it.": (

@@ -109,12 +109,20 @@ def _asf(file: BinaryIO, size: int) -> bool | None:
     return False if position > size else None
 
 
+def _ogg(file: BinaryIO, size: int) -> bool | None:
+    position = 0
+    while len(header := file.read(27)) == 27 and header[:4] == b"OggS":
+        position = file.seek(position + 27 + header[26] + sum(file.read(header[26])))
+    return False if position > size else None
+
+
 _CHECKS: dict[str, Callable[[BinaryIO, int], bool | None]] = {
     "mov": _mp4,
     "avi": _avi,
     "matroska": _matroska,
     "gif": _gif,
     "asf": _asf,
+    "ogg": _ogg,
     "mpeg": _program_stream,
     "mpegts": _transport_stream,
 }

@@ -1,5 +1,6 @@
 """Writes video into a new container, which inherits nothing but what it is handed."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -20,6 +21,9 @@ from veilmeter.media.container import open_container
 from veilmeter.media.encoding import CONTAINERS, Encoding, choose_encoding
 from veilmeter.media.planes import Layout, convert
 from veilmeter.media.timing import Timing
+
+#: Each holds frames of its own, and one decoder cannot feed more.
+_MAX_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ def write_video(
     first = next(rest)
     with ExitStack() as stack:
         output = stack.enter_context(av.open(str(path.absolute()), "w", kind, options))
-        stream = _add_video(output, encoding, timing, threads)
+        stream = _add_video(output, encoding, timing, min(threads, _MAX_THREADS))
         codec = stream.codec_context
         codec.width, codec.height = first.width, first.height
         if first.format.name == encoding.pixel_format:
@@ -115,6 +119,9 @@ def _encode(
     def timed(packets: Iterable["av.Packet[Any]"]) -> Iterator["av.Packet[Any]"]:
         for packet in packets:
             packet.duration = durations.pop(packet.pts, packet.duration)
+            if packet.pts == timing.stamps[0] and encoding.codec.startswith("libx264"):
+                # x264 lists its settings. Without this one, `--jobs` changes no file's hash.
+                packet.update(re.sub(rb" threads=\d ", b" threads=0 ", bytes(packet), count=1))
             yield packet
 
     for frame, (stamp, duration) in zip(frames, timing.spans(), strict=False):

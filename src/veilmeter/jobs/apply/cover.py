@@ -1,9 +1,8 @@
 """What is painted over the targets, and the painting of one frame."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +17,7 @@ from veilmeter.media import Source
 from veilmeter.media.canvas import Canvas, Stencil
 from veilmeter.media.window import FULL_WINDOW, Window, unwindowed, windowed
 
-DEFAULT_MARGIN = 0.25
+DEFAULT_MARGIN = 0.3
 MAX_MARGIN = 3.0
 
 
@@ -48,6 +47,18 @@ class Cover:
         return isinstance(self.setting.filter, Blank)
 
 
+class _Place(NamedTuple):
+    #: What is painted, and within it the box itself, on which D is measured.
+    corners: list[int]
+    target: list[int]
+    stencil: Stencil
+    track: int
+
+    def inner(self, pixels: Pixels) -> Pixels:
+        left, top, right, bottom = np.subtract(self.target, self.corners[:2] * 2)
+        return np.ascontiguousarray(pixels[top:bottom, left:right])
+
+
 class Painter:
     """Covers the boxes and zones of a source's frames. Frames may come in any order."""
 
@@ -71,29 +82,43 @@ class Painter:
     def paint(self, frame: int, canvas: Canvas) -> float | None:
         """Cover one frame. Returns the highest D of its boxes, unless the cover is the fill."""
         rows = range(*np.searchsorted(self.boxes.frame, [frame, frame + 1]))
-        places = [
-            (self._corners[row].tolist(), self._stencil(row), int(self.boxes.track[row]))
-            for row in rows
-        ]
-        zones = self._zones.corners(canvas.size, outward=True).tolist() if self._zones else []
-        zones = [zone for zone in zones if _has_pixels(zone)]
-        places += [(zone, None, UNTRACKED) for zone in zones]
+        places = [self._place(row) for row in rows]
+        for zone in self._zones.corners(canvas.size, outward=True).tolist() if self._zones else ():
+            if _has_pixels(zone):
+                places.append(_Place(zone, zone, None, UNTRACKED))
         if self._cover.is_fill:
-            for corners, stencil, _ in places:
-                canvas.paint(corners, None, stencil)
+            for place in places:
+                canvas.paint(place.corners, None, place.stencil)
             return None
-        targets = [box for box in self._targets[rows].tolist() if _has_pixels(box)] + zones
-        before = [self._as_image(canvas.cut(box)) for box in targets]
-        # All are made from the original, since a filter run twice may undo itself. The largest
-        # goes on top, since a size that is a share of the box makes it the strongest.
-        places.sort(key=lambda place: min(np.subtract(place[0][2:], place[0][:2])))
-        patches = [self._filtered(canvas, corners, frame, track) for corners, _, track in places]
-        for (corners, stencil, _), patch in zip(places, patches, strict=True):
-            canvas.paint(corners, patch, stencil)
+        return self._filter(frame, canvas, places) if places else None
+
+    def _filter(self, frame: int, canvas: Canvas, places: list[_Place]) -> float | None:
         from veilmeter.metrics.pair import detail  # The fill need not wait for Numba to load.
 
-        after = (self._as_image(canvas.cut(box)) for box in targets)
-        return max(map(detail, before, after), default=None)
+        # All are made from the original, since a filter run twice may undo itself. The largest
+        # goes on top, since a size that is a share of the box makes it the strongest.
+        places.sort(key=lambda place: min(np.subtract(place.corners[2:], place.corners[:2])))
+        originals = [canvas.cut(place.corners) for place in places]
+        patches = [
+            self._patch(canvas, frame, *pair) for pair in zip(places, originals, strict=True)
+        ]
+        for place, patch in zip(places, patches, strict=True):
+            canvas.paint(place.corners, patch, place.stencil)
+        corners = np.array([place.corners for place in places])
+        scores = []
+        for number, place in enumerate(places):
+            if not _has_pixels(place.target):
+                continue
+            later = corners[number + 1 :]
+            under = ((later[:, :2] < place.target[2:]) & (later[:, 2:] > place.target[:2])).all(1)
+            as_made = place.stencil is None and not under.any()
+            shown = place.inner(patches[number]) if as_made else canvas.cut(place.target)
+            scores.append(detail(*map(self._as_image, (place.inner(originals[number]), shown))))
+        return max(scores, default=None)
+
+    def _place(self, row: int) -> _Place:
+        corners, target = self._corners[row].tolist(), self._targets[row].tolist()
+        return _Place(corners, target, self._stencil(row), int(self.boxes.track[row]))
 
     def _stencil(self, row: int) -> Stencil:
         """Every pixel that touches the ellipse within the grown box, as it was before clipping."""
@@ -108,16 +133,15 @@ class Painter:
         )
         return np.asarray(across**2 + down[:, None] ** 2 <= 1)
 
-    def _filtered(self, canvas: Canvas, corners: Sequence[int], frame: int, track: int) -> Pixels:
-        setting, (left, top, right, bottom) = self._cover.setting, corners
+    def _patch(self, canvas: Canvas, frame: int, place: _Place, pixels: Pixels) -> Pixels:
+        setting, (left, top, right, bottom) = self._cover.setting, place.corners
         if isinstance(setting.filter, Perturb):
             whole, box = canvas.cut((0, 0, *canvas.size)), (left, top, right, bottom)
             return setting.apply_at(whole, box, frame=frame, seed=self._cover.seed)
 
         def run(region: Pixels) -> Pixels:
-            return setting.apply(region, frame=frame, track=track, seed=self._cover.seed)
+            return setting.apply(region, frame=frame, track=place.track, seed=self._cover.seed)
 
-        pixels = canvas.cut(corners)
         if pixels.dtype == np.uint8:
             return run(pixels)
         window = self._window_of(pixels)

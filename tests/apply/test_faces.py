@@ -1,0 +1,90 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import veilmeter
+from tests.media.clips import decode, encode, scene
+from veilmeter.images import resized
+from veilmeter.media import open_source
+from veilmeter.portrait import FACE, portrait
+
+
+@pytest.fixture
+def model(samples, monkeypatch):
+    monkeypatch.setenv("VEILMETER_MODELS", str(samples / "models"))
+
+
+def bright_square(image):
+    rows, columns = np.nonzero(image.min(axis=2) == 255)
+    return [(columns.min(), rows.min(), 12, 12, 0.9)] if len(rows) else []
+
+
+def square_lost_twice():
+    frames = np.array(scene(1) * 12) // 2
+    frames[:, 20:32, 40:52] = 255
+    frames[5:7, 20:32, 40:52] = 250
+    return frames
+
+
+def test_a_face_that_the_detector_loses_stays_covered(tmp_path):
+    source = encode(tmp_path / "in.mkv", square_lost_twice(), "ffv1", "bgr0")
+    veilmeter.apply(source, tmp_path / "out.mkv", detector=bright_square)
+    assert not np.array(decode(tmp_path / "out.mkv"))[:, 20:32, 40:52].any()
+
+
+@pytest.mark.parametrize(("link", "withheld"), [(None, 0), (False, 2)])
+def test_numbered_frames_are_tracked(tmp_path, link, withheld):
+    (tmp_path / "in").mkdir()
+    for number, frame in enumerate(square_lost_twice()):
+        Image.fromarray(frame).save(tmp_path / f"in/frame{number}.png")
+    result = veilmeter.apply(tmp_path / "in", tmp_path / "out", detector=bright_square, link=link)
+    assert [file.outcome for file in result.files].count("withheld") == withheld
+    assert {file.boxes_from for file in result.files} == {"tracked faces"}
+    assert not any(np.array(Image.open(f))[20:32, 40:52].any() for f in tmp_path.glob("out/*"))
+
+
+def test_photos_with_no_other_option(tmp_path, cli, model):
+    (tmp_path / "in").mkdir()
+    left, top, right, bottom = FACE
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.fromarray(np.rot90(portrait())).save(tmp_path / "in/sideways.jpg", exif=exif)
+    close_up = resized(portrait()[top:bottom, left:right], (768, 912))
+    Image.fromarray(close_up).save(tmp_path / "in/close.jpg")
+    Image.fromarray(portrait()[400:]).save(tmp_path / "in/nobody.jpg")
+    done = cli("apply", tmp_path / "in", "-o", tmp_path / "out")
+    assert done.returncode == 1
+    assert "nobody.jpg was withheld" in done.stderr
+    assert "not bodies, number plates or text" in done.stderr
+    assert not (tmp_path / "out/nobody.jpg").exists()
+    assert (
+        np.array(Image.open(tmp_path / "out/sideways.jpg"))[
+            top + 30 : bottom - 20, left:right
+        ].max()
+        < 9
+    )
+    assert np.array(Image.open(tmp_path / "out/close.jpg"))[100:-100, 100:-100].max() < 9
+    detector = json.loads((tmp_path / "out.manifest.json").read_bytes())["settings"]["detector"]
+    assert (detector["sha256"][:8], detector["threshold"]) == ("8f2383e4", 0.5)
+
+
+def test_a_face_behind_a_book_is_covered_in_every_frame(tmp_path, data, model):
+    """The figures in docs/apply.md come from this test."""
+    clip = data / "FaceOcc1"
+    veilmeter.apply(clip / "video.mp4", tmp_path / "out.mp4")
+    truth = veilmeter.read_boxes(clip / "groundtruth_rect.txt").xywh
+    shares = []
+    for (left, top, width, height), image in zip(
+        truth, open_source(tmp_path / "out.mp4").read(range(892)), strict=True
+    ):
+        black = image.max(axis=2) < 8
+        middle = np.s_[
+            round(top + height / 4) : round(top + 3 * height / 4),
+            round(left + width / 4) : round(left + 3 * width / 4),
+        ]
+        assert black[middle].mean() > 0.99
+        shares.append(black.sum() / (width * height))
+    print(f"cover / true box: {np.mean(shares):.2f}")
+    assert np.mean(shares) < 3
