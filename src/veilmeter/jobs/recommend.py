@@ -70,6 +70,7 @@ def recommend(
         reasons.append("So the safe answer is blank, which keeps nothing of the box.")
     elif falls_back or setting == BLANK:
         reasons.append(f"No more useful setting has {_limits_text(limits)}.")
+        reasons += _runner_up(candidates)
     elif chosen:
         reasons += _why(chosen, candidates, limits)
     if trade_off:
@@ -207,6 +208,14 @@ def _why(chosen: _Candidate, candidates: list[_Candidate], limits: Limits) -> It
             "Its size is in pixels, so it hides less on larger targets than those measured. "
             "For other footage, measure shares of the box, such as pixelate=5%:50%:5%."
         )
+
+
+def _runner_up(candidates: list[_Candidate]) -> Iterator[str]:
+    # A setting that blanks under another name has a risk with no interval.
+    others = [each.scores for each in candidates if len(set(each.scores.risk_interval or ())) > 1]
+    if others:
+        nearest = min(others, key=lambda scores: scores.risk or 0)
+        yield f"Short of blanking, {nearest.setting} hides the most: {_scores_text(nearest)}."
 
 
 def _cautions(faces: FacesResult, limits: Limits, too_small: bool, utility: float) -> Iterator[str]:

@@ -71,6 +71,10 @@ class FacesRow(Model):
     def best_attack(self) -> Recognition:
         return max(self.recognition, key=lambda attack: attack.rank1)
 
+    def best_of(self, attacker: Attacker) -> float:
+        """The highest rank-1 that this attacker reaches with any recogniser."""
+        return max(attack.rank1 for attack in self.recognition if attack.attacker == attacker)
+
     def risk_text(self) -> str:
         """The risk with its interval, and its mark if it needs one."""
         low, high = self.risk_interval
