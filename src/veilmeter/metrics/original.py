@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.images import Image, to_grey
-from veilmeter.metrics.detail import Detail
+from veilmeter.metrics.detail import surviving_detail
 from veilmeter.metrics.protection import hellinger, histogram_roots
+from veilmeter.metrics.thumbnails import Floats, thumbnails
 from veilmeter.metrics.utility import mean_ssim
 
 Scores = NDArray[np.float64]
@@ -21,7 +22,7 @@ class Original:
         self._region = _plain(region)
         self._grey = to_grey(self._region)
         self._roots: Scores | None = None
-        self._detail: Detail | None = None
+        self._thumbnail: Floats | None = None
 
     def scores(self, outputs: Image) -> Scores:
         """P, U and D in three columns."""
@@ -43,9 +44,10 @@ class Original:
         return out
 
     def detail(self, outputs: Image) -> Scores:
-        self._detail = self._detail or Detail(self._grey)
+        if self._thumbnail is None:
+            self._thumbnail = thumbnails(self._grey[None])
         out = np.empty(len(outputs))
-        self._detail.surviving(self._greys(outputs), out)
+        surviving_detail(np.concatenate([self._thumbnail, thumbnails(self._greys(outputs))]), out)
         return out
 
     def _greys(self, outputs: Image) -> Image:
