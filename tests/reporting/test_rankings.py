@@ -49,7 +49,7 @@ def test_the_papers_comparison_and_ours(tmp_path):
         draw(scored, tested, page)
     html = "".join(page.blocks)
     assert "P and naive recognition fully agree on the order of the 3 filters, but that may" in html
-    assert "P and risk (classical only) disagree" in html
+    assert "P and risk (classical only) do not agree" in html
 
 
 def test_runs_with_nothing_in_common_say_what_to_do(tmp_path):

@@ -78,6 +78,16 @@ def test_scores_by_clip_filter_and_skill_with_their_exports(study):
     assert "SCRIPTED" in result.table().title
 
 
+def test_an_erratic_rater_is_screened_out_but_stays_in_the_model(study):
+    for score in (1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 5):
+        cast(study, (score, 5 - score, 3))
+    result = veilmeter.study.results(study, study / "results")
+    assert [rater.excluded for rater in result.raters] == [None] * 10 + ["kurtosis"]
+    assert (result.summary[0].mos, result.summary[0].mos_unscreened) == pytest.approx((2, 25 / 11))
+    assert max(result.raters, key=lambda rater: rater.inconsistency).rater == 11
+    assert (study / "results/figures/raters.pdf").exists()
+
+
 def test_scripted_votes_never_mix_with_the_others(study):
     cast(study, (5, 5, 5))
     cast(study, (1, 2, 3), scripted=False)

@@ -12,7 +12,7 @@ _AGREEMENT = [
     (0.999, "fully agree"),
     (0.7, "mostly agree"),
     (0.3, "partly agree"),
-    (-2, "disagree"),
+    (-2, "do not agree"),
 ]
 
 

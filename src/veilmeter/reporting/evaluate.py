@@ -55,7 +55,10 @@ def draw(result: EvaluateResult, page: Page) -> None:
         f"{counted(sum(sequence.boxes for sequence in sequences), 'box', 'boxes')} in "
         f"{counted(sum(sequence.frames_scored for sequence in sequences), 'frame')}"
     )
-    draw_recommendation(page, recommend(result))
+    advice = recommend(result)
+    if len(sequences) > 1 and advice.trade_off:
+        advice.reasons.append("These are the worst sequence's scores; those below are averages.")
+    draw_recommendation(page, advice)
     page.section("What was found")
     page.findings(findings(rows, overall_means(result)))
     page.facts(_MEANINGS)
@@ -146,7 +149,7 @@ def _each_sequence(page: Page, result: EvaluateResult, looks: plots.Looks) -> No
             page.section("Over time")
             page.figure(panels, over_time)
         return
-    page.section("Each sequence")
+    page.section("Each sequence", "Open a sequence to see its plots, or to have them printed.")
     by_sequence = grouped(result.summary, lambda row: row.sequence)
     for number, sequence in enumerate(result.sequences[:PLOTTED_SEQUENCES], 1):
         rows, prefix = by_sequence.get(sequence.name, []), f"sequence{number}-"
@@ -189,7 +192,7 @@ def _tables(page: Page, result: EvaluateResult, rows: Sequence[SummaryRow]) -> N
             f"Scores averaged over each filter's settings{' and the sequences' * several}.",
         ),
         "scores",
-        note="Worst P and U are the worst frame's; worst D is the worst box's under any setting. "
+        note="Worst P and U average each setting's worst frame; worst D is the highest of any box. "
         + (
             f"Brackets hold 95% intervals, from a bootstrap over {' or '.join(methods)}."
             if methods

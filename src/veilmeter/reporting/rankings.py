@@ -85,7 +85,10 @@ def draw(scored: EvaluateResult, faces: FacesResult, page: Page) -> None:
     )
     page.section("The rankings")
     tests = list(compare(pairs, mark))
-    page.findings(line for test in tests for line in agreement_words(test, test.first, test.second))
+    told = [
+        test for test in tests if test.over == ("filters" if len(by_filter) > 2 else "settings")
+    ]
+    page.findings(line for test in told for line in agreement_words(test, test.first, test.second))
     if len(by_filter) < 3:
         page.text(
             "Ranking needs at least three filters, or settings, that both runs measured. "
