@@ -1,18 +1,21 @@
 """The `evaluate` call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 
-from veilmeter.api.arguments import box_options
 from veilmeter.api.publish import measuring
+from veilmeter.api.sequences import plan_sequences
 from veilmeter.errors import InputError
 from veilmeter.filters import FilterLike, Intensities, parse_settings
 from veilmeter.images import Image
+from veilmeter.jobs.dataset import Entry
 from veilmeter.jobs.evaluate import ScoredSequence, evaluate_sequences
-from veilmeter.jobs.targets import BoxesLike, find_targets
-from veilmeter.media import Source, SourceLike, open_source
-from veilmeter.results.evaluate import CUMULATIVE, EvaluateResult
+from veilmeter.jobs.targets import TRACKED, BoxesLike
+from veilmeter.jobs.thermal.calibration import NumbersLike
+from veilmeter.jobs.track import TrackOptions
+from veilmeter.media import SourceLike
+from veilmeter.results.evaluate import EvaluateResult
+from veilmeter.vision.detect import DEFAULT_DETECTOR, DetectorLike
 
 DEFAULT_FILTERS = "blank,blur,pixelate,cartoon,perturb"
 #: How many of the user's regions a report with pictures shows.
@@ -26,6 +29,16 @@ def evaluate(
     filters: FilterLike | Iterable[FilterLike] | None = None,
     intensity: Intensities = "1:100",
     whole_frame: bool = False,
+    detector: DetectorLike = DEFAULT_DETECTOR,
+    protected: Mapping[str, SourceLike] | None = None,
+    thermal: SourceLike | Sequence[SourceLike] | None = None,
+    thermal_boxes: BoxesLike | Sequence[BoxesLike] | None = None,
+    homography: NumbersLike | None = None,
+    point_pairs: NumbersLike | None = None,
+    thermal_offset: float = 0.0,
+    fps: float | None = None,
+    thermal_fps: float | None = None,
+    refine: bool = False,
     boxes_format: str | None = None,
     labels: str | Iterable[str] | None = None,
     min_score: float | None = None,
@@ -45,13 +58,24 @@ def evaluate(
 
     Args:
         source: a video, an image, a folder of images, a MOT sequence folder, or arrays (RGB or
-            grey uint8). A list of paths is several sequences.
+            grey uint8). A list of paths, a folder of MOT sequences or a TOML manifest is several
+            sequences. For those, `boxes`, `thermal`, `thermal_boxes` and each of `protected` may
+            be a folder whose entries are named like them.
         boxes: a box file or `Boxes`, or one for each sequence. By default a MOT sequence's own,
             else the faces that are found.
         filters: names, settings such as `"pixelate=5%:50%:5%"`, or functions
             `(region, intensity) -> region`. By default the paper's five.
         intensity: what a filter without a value of its own is swept over.
         whole_frame: take each frame as one region.
+        detector: what finds the faces where there are no boxes; see `track`.
+        protected: other tools' output by name, ranked beside the filters.
+        thermal: a thermal camera's footage of the same scene, or one for each sequence.
+        thermal_boxes, homography, point_pairs: where the targets are in it: its own boxes, a 3x3
+            map from visible to thermal pixels, or rows of visible x, y and thermal x, y. Each is
+            a file or the values. With none, footage of the same size is taken as registered.
+        thermal_offset: the thermal camera's time at the first visible frame, in seconds.
+        fps, thermal_fps: frame rates to pair by, for footage that has no times of its own.
+        refine: also score `thermal-refined`, with each track shifted to fit the visible edges.
         boxes_format, labels, min_score, frame_offset, frames: how to read the boxes, and which
             of them to keep.
         out: a folder for `result.json`, `summary.csv`, `report.html`, `figures/` and `scores/`.
@@ -64,32 +88,43 @@ def evaluate(
         InputError: the footage, the boxes or an argument cannot be used.
     """
     settings = parse_settings(DEFAULT_FILTERS if filters is None else filters, intensity)
-    options = box_options(boxes_format, labels, min_score, frame_offset, frames)
     if out is None and (frames_csv or pictures):
         raise InputError("--frames-csv and --pictures need an output folder. Add -o DIR.")
-    several = isinstance(source, list | tuple) and all(
-        isinstance(each, str | PathLike | Source) for each in source
+    asked = Entry(
+        source,
+        boxes=boxes,
+        boxes_format=boxes_format,
+        labels=labels,
+        min_score=min_score,
+        frame_offset=frame_offset,
+        frames=frames,
+        thermal=thermal,
+        thermal_boxes=thermal_boxes,
+        homography=homography,
+        point_pairs=point_pairs,
+        thermal_offset=thermal_offset,
+        fps=fps,
+        thermal_fps=thermal_fps,
+        protected=protected or {},
     )
-    sources = [open_source(each) for each in (source if several and source else [source])]
-    box_files = list(boxes) if isinstance(boxes, list | tuple) else [boxes]
-    if boxes is None:
-        box_files *= len(sources)
-    if len(box_files) != len(sources):
-        raise InputError(f"give --boxes once for each of the {len(sources)} sources, in order.")
-    inputs = [file for each in sources for file in each.files]
-    inputs += [Path(each) for each in box_files if isinstance(each, str | PathLike)]
+    plans = plan_sequences(asked, whole_frame=whole_frame, refine=refine)
+    inputs = [file for plan in plans for file in plan.files]
+    faces = TrackOptions(detector)
     with measuring(
         out, overwrite=overwrite, inputs=inputs, jobs=jobs, scheduler=scheduler, progress=progress
     ) as run:
-        sequences = [
-            ScoredSequence(
-                name, find_targets(each, given, options, run.runner, whole_frame=whole_frame)
-            )
-            for name, each, given in zip(_distinct_names(sources), sources, box_files, strict=True)
-        ]
+        sequences = [plan.prepared(run.runner, faces, whole_frame=whole_frame) for plan in plans]
         result = evaluate_sequences(
             sequences, settings, run.runner, run.folder, seed=seed, per_box=per_box
         )
+        if any(each.targets.boxes_from == TRACKED for each in sequences):
+            result.settings["faces"] = dict(faces.describe())
+        result.notes += [
+            f"{plan.name} is 16-bit grey, as thermal footage is. A high P does not make thermal "
+            "footage private: people can be recognised in it."
+            for plan in plans
+            if plan.source.window is not None
+        ]
         if frames_csv:
             result.export_csv(run.folder / "frames.csv")
         if per_box and out is not None:
@@ -100,17 +135,6 @@ def evaluate(
             filters={setting.filter.name: setting.filter for setting in settings},
         )
     return result
-
-
-def _distinct_names(sources: list[Source]) -> list[str]:
-    names = [CUMULATIVE]
-    for source in sources:
-        name, copies = source.name, 1
-        while name in names:
-            copies += 1
-            name = f"{source.name} ({copies})"
-        names.append(name)
-    return names[1:]
 
 
 def _largest_region(sequence: ScoredSequence) -> Image:

@@ -5,12 +5,17 @@ from typer import Argument, Option
 
 from veilmeter.cli import options
 from veilmeter.cli.printing import print_result
+from veilmeter.cli.track import Detector
 
 
 def evaluate(
     sources: Annotated[
         list[Path],
-        Argument(metavar="SOURCE...", help="Videos, images, image folders or MOT sequences."),
+        Argument(
+            metavar="SOURCE...",
+            help="Videos, images, image folders, MOT sequences, folders of those sequences, "
+            "or TOML manifests.",
+        ),
     ],
     out: options.OutFolder = None,
     boxes: Annotated[
@@ -22,6 +27,35 @@ def evaluate(
     ] = False,
     filters: options.Filters = None,
     intensity: options.Intensity = "1:100",
+    detector: Detector = "yunet",
+    protected: options.Protected = None,
+    thermal: Annotated[
+        list[Path] | None,
+        Option(metavar="SOURCE", help="A thermal camera's footage, once for each source."),
+    ] = None,
+    thermal_boxes: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="The same tracks in the thermal footage."),
+    ] = None,
+    homography: Annotated[
+        Path | None, Option(metavar="FILE", help="A 3x3 map from visible to thermal pixels.")
+    ] = None,
+    point_pairs: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Four or more rows of visible x, y and thermal x, y."),
+    ] = None,
+    thermal_offset: Annotated[
+        float, Option(metavar="SECONDS", help="The thermal time at the first visible frame.")
+    ] = 0.0,
+    fps: Annotated[
+        float | None, Option(metavar="RATE", help="The visible frame rate, to pair images by time.")
+    ] = None,
+    thermal_fps: Annotated[
+        float | None, Option(metavar="RATE", help="The thermal frame rate, likewise.")
+    ] = None,
+    refine: Annotated[
+        bool, Option("--refine", help="Also score thermal with each track's alignment refined.")
+    ] = False,
     boxes_format: options.BoxesFormat = None,
     labels: options.Labels = None,
     min_score: options.MinScore = None,
@@ -51,6 +85,16 @@ def evaluate(
         filters=filters,
         intensity=intensity,
         whole_frame=whole_frame,
+        detector=detector,
+        protected=options.named_paths(protected),
+        thermal=thermal,
+        thermal_boxes=thermal_boxes,
+        homography=homography,
+        point_pairs=point_pairs,
+        thermal_offset=thermal_offset,
+        fps=fps,
+        thermal_fps=thermal_fps,
+        refine=refine,
         boxes_format=boxes_format,
         labels=labels,
         min_score=min_score,

@@ -14,9 +14,11 @@ from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 from veilmeter.execution import Runner, stop_if_cancelled
 from veilmeter.images import Image
+from veilmeter.jobs.track import TrackOptions, find_faces
 from veilmeter.media import Source
 
 BoxesLike: TypeAlias = str | PathLike[str] | Boxes
+TRACKED = "tracked faces"
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ def find_targets(
     runner: Runner,
     *,
     whole_frame: bool = False,
+    faces: TrackOptions | None = None,
 ) -> Targets:
     """The given boxes, else the source's own box file, else its tracked faces.
 
@@ -84,9 +87,7 @@ def find_targets(
         xywh = np.hstack([np.zeros_like(source.sizes), source.sizes])
         boxes, origin = Boxes.of(np.arange(len(source)), xywh, 0), "whole frame"
     elif given is None:
-        from veilmeter.jobs.track import find_faces  # loads the network's runtime
-
-        boxes, origin = find_faces(source, runner), "tracked faces"
+        boxes, origin = find_faces(source, runner, faces, options.frames), TRACKED
         if not len(boxes):
             raise InputError("no face was found. Give --boxes or --whole-frame.", source.path)
     else:

@@ -1,0 +1,109 @@
+"""From `evaluate`'s arguments to its sequences, each with its targets and partners."""
+
+from collections import Counter
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from veilmeter.annotations import BoxOptions
+from veilmeter.api.arguments import box_options
+from veilmeter.api.sources import named_sources
+from veilmeter.errors import InputError
+from veilmeter.execution import Runner
+from veilmeter.jobs.dataset import Entry, entries_of, shared_out
+from veilmeter.jobs.evaluate import Partner, ScoredSequence
+from veilmeter.jobs.targets import find_targets
+from veilmeter.jobs.thermal import ThermalOptions, thermal_partners
+from veilmeter.jobs.track import TrackOptions
+from veilmeter.media import Source, open_source
+from veilmeter.results.evaluate import CUMULATIVE
+
+
+@dataclass(frozen=True)
+class PlannedSequence:
+    """Opened and checked, so that a mistake in the last sequence shows before any long work."""
+
+    name: str
+    source: Source
+    entry: Entry
+    reading: BoxOptions
+    thermal: Source | None
+    lining_up: ThermalOptions
+
+    @property
+    def files(self) -> list[Path]:
+        """The inputs, which no output may replace."""
+        entry = self.entry
+        named = [entry.boxes, entry.thermal_boxes, entry.homography, entry.point_pairs]
+        named += [entry.data_set, *entry.protected.values()]
+        named += [*self.source.files, *(self.thermal.files if self.thermal else ())]
+        return [Path(each) for each in named if isinstance(each, str | PathLike)]
+
+    def prepared(self, runner: Runner, faces: TrackOptions, *, whole_frame: bool) -> ScoredSequence:
+        targets = find_targets(
+            self.source,
+            self.entry.boxes,
+            self.reading,
+            runner,
+            whole_frame=whole_frame,
+            faces=faces,
+        )
+        partners: list[Partner] = []
+        if self.thermal is not None:
+            partners += thermal_partners(
+                targets, self.thermal, self.lining_up, self.reading, runner
+            )
+        for name, given in self.entry.protected.items():
+            from veilmeter.jobs.protected import ProtectedFootage  # brings in all of `audit`
+
+            partners.append(ProtectedFootage(name, given, targets, runner))
+        return ScoredSequence(self.name, targets, tuple(partners))
+
+
+def plan_sequences(asked: Entry, *, whole_frame: bool, refine: bool) -> list[PlannedSequence]:
+    """Raises `InputError` if the footage cannot be opened or the arguments do not fit it."""
+    entries = entries_of(asked)
+    opened = named_sources([open_source(entry.source) for entry in entries], None)
+    names = [entry.name or name for entry, (name, _, _) in zip(entries, opened, strict=True)]
+    ((commonest, count),) = Counter([CUMULATIVE, *names]).most_common(1)
+    if count > 1:
+        raise InputError(f"the name {commonest!r} is taken. Give each sequence one of its own.")
+    plans = [
+        PlannedSequence(
+            name,
+            source,
+            each,
+            box_options(
+                each.boxes_format, each.labels, each.min_score, each.frame_offset, each.frames
+            ),
+            None if each.thermal is None else open_source(each.thermal),
+            ThermalOptions(
+                each.thermal_boxes,
+                each.homography,
+                each.point_pairs,
+                each.thermal_offset,
+                each.fps,
+                each.thermal_fps,
+                refine,
+            ),
+        )
+        for name, (_, source, _), each in zip(
+            names, opened, shared_out(asked, entries, names), strict=True
+        )
+    ]
+    if not any(plan.thermal for plan in plans) and any(plan.lining_up.given for plan in plans):
+        raise InputError("the options that line up a thermal camera need --thermal. Add it.")
+    if not whole_frame:
+        _check_boxes_alike([plan for plan in plans if plan.entry.data_set])
+    return plans
+
+
+def _check_boxes_alike(plans: list[PlannedSequence]) -> None:
+    """Tracked faces in one sequence must not slip into an average over labelled people."""
+    bare = [p for p in plans if p.entry.boxes is None and p.source.default_boxes is None]
+    if 0 < len(bare) < len(plans):
+        raise InputError(
+            f"{bare[0].name} has no boxes, unlike other sequences. Give it some (`veilmeter track` "
+            "finds faces), or leave it out.",
+            bare[0].entry.data_set,
+        )
