@@ -85,6 +85,18 @@ def test_a_sideways_photo_loses_everything_but_its_pixels(tmp_path, suffix):
     assert np.array(image)[INSIDE].mean() < 8
 
 
+@pytest.mark.parametrize(
+    "suffix", [".jpg", ".png", ".heic", ".avif", ".webp", ".bmp", ".pgm", ".jp2"]
+)
+@pytest.mark.parametrize("shape", [(1, 1), (31, 45), (31, 45, 3)])
+def test_every_format_keeps_an_odd_size(tmp_path, suffix, shape):
+    out = tmp_path / f"out{suffix}"
+    veilmeter.apply(np.full(shape, 200, np.uint8), out, boxes=Boxes.of(0, [0, 0, 9, 9]))
+    (image,) = open_source(out).read([0])
+    assert image.shape[:2] == shape[:2]
+    assert image[:9, :9].max() < 8
+
+
 def test_a_second_image_is_dropped(tmp_path):
     image = Image.fromarray(PICTURE)
     image.save(tmp_path / "in.jpg", "MPO", save_all=True, append_images=[image])

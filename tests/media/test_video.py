@@ -110,6 +110,24 @@ def test_a_clock_that_restarts_keeps_the_order_of_frames(tmp_path):
     assert np.allclose(np.diff(source.times), 0.04)
 
 
+def test_a_recording_that_starts_between_keyframes(tmp_path):
+    path = encode(tmp_path / "a.ts")
+    expected = decode(path)[8:]
+    with av.open(str(path)) as file:
+        start = [packet.pos for packet in file.demux(video=0)][3]
+    path.write_bytes(path.read_bytes()[start:])
+    source = open_source(path)
+    assert np.array_equal(everything(source), expected)
+    assert "5 frames before the first keyframe" in source.notes[0]
+
+
+def test_a_change_of_size_is_refused(tmp_path):
+    parts = [encode(tmp_path / f"{width}.ts", scene(9, width)) for width in (96, 128)]
+    (tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    with pytest.raises(InputError, match="size changes by frame 9"):
+        everything(open_source(tmp_path / "joined.ts"))
+
+
 def test_variable_rate(tmp_path, rng):
     stamps = np.cumsum(rng.integers(1, 90, 30)).tolist()
     source = open_source(encode(tmp_path / "a.mp4", stamps=stamps, time_base=Fraction(1, 1000)))
@@ -170,9 +188,9 @@ def test_consecutive_ranges_decode_each_frame_once(tmp_path, monkeypatch):
     source = open_source(encode(tmp_path / "a.mp4", options={"g": "300"}))
     decoded = []
     monkeypatch.setattr(decoder, "is_damaged", decoded.append)
-    for start in range(1, 30, 3):
+    for start in range(0, 30, 3):
         list(source.read(range(start, min(start + 3, 30))))
-    assert len(decoded) == 29
+    assert len(decoded) == 30
 
 
 def test_threads_share_a_source(tmp_path):

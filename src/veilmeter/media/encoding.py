@@ -1,6 +1,6 @@
 """Chooses the codec and pixel format in which footage is written."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
@@ -23,6 +23,8 @@ CONTAINERS = {
 }
 DEFAULT_CRF = 18
 PRESET = "veryfast"
+#: Pixels from which an encoder gets less look-ahead and fewer threads, to save memory.
+LARGE_FRAME = 4_000_000
 #: x264 otherwise fits its search to the number of threads, and its AVX-512 code is not repeatable.
 _SAME_ON_ANY_THREADS = "cpu-independent=1:lookahead-threads=1:mvrange=128:mvrange-thread=128"
 _HOLD_FFV1 = ("matroska", "avi")
@@ -69,7 +71,7 @@ def choose_encoding(
             raise InputError("cannot hold this footage without loss. Write a .mkv file.", path)
         options = {"qp": "0", "preset": PRESET, "x264-params": _SAME_ON_ANY_THREADS}
         return Encoding("libx264rgb", "rgb24", layout.tags, options)
-    return _checked(_for_players(container, _yuv_layout(layout, size, crf), crf, hdr), path)
+    return _checked(_for_players(container, _yuv_layout(layout, size, crf), size, crf, hdr), path)
 
 
 def _yuv_layout(layout: Layout, size: Size, crf: int) -> Layout:
@@ -83,31 +85,27 @@ def _yuv_layout(layout: Layout, size: Size, crf: int) -> Layout:
 
 
 def _for_players(
-    container: str, layout: Layout, crf: int, hdr: tuple[str | None, str | None]
+    container: str, layout: Layout, size: Size, crf: int, hdr: tuple[str | None, str | None]
 ) -> Encoding:
-    plain = Encoding("", layout.name, layout.tags)
     if container == "webm":
         # VP9's scale ends at 63, not 51, and sits higher for the same quality.
         quality = {"crf": str(min(crf + 10, 63)), "b": "0"} if crf else {"lossless": "1"}
         speed = {"deadline": "realtime", "cpu-used": "6", "row-mt": "0", "tile-columns": "3"}
-        return replace(plain, codec="libvpx-vp9", options=quality | speed)
+        return Encoding("libvpx-vp9", layout.name, layout.tags, quality | speed)
+    display, light = hdr
+    # Each frame of look-ahead is held several times over, which at 4K adds up to gigabytes.
+    private = ["rc-lookahead=3", "bframes=1"] if size[0] * size[1] > LARGE_FRAME else []
     if layout.bits > 8 and container != "avi":  # Players take deep video as HEVC, not as H.264.
-        private = _joined(
-            {"master-display": hdr[0], "max-cll": hdr[1], "lossless": "1" * (not crf)}
-        )
-        options = {"preset": "superfast", "crf": str(crf), "x265-params": private}
-        return replace(plain, codec="libx265", options=options)
-    # AVI has no times of display, which B-frames need.
-    private = _joined(
-        {"mastering-display": hdr[0], "cll": hdr[1], "bframes": "0" * (container == "avi")}
-    )
-    private = f"{_SAME_ON_ANY_THREADS}:{private}".rstrip(":")
-    options = {"preset": PRESET, "crf" if crf else "qp": str(crf), "x264-params": private}
-    return replace(plain, codec="libx264", options=options)
-
-
-def _joined(parameters: dict[str, str | None]) -> str:
-    return ":".join(f"{name}={value}" for name, value in parameters.items() if value)
+        codec, options = "x265", {"preset": "superfast", "crf": str(crf)}
+        wanted = {"master-display": display, "max-cll": light, "lossless": crf == 0 and "1"}
+    else:
+        codec, options = "x264", {"preset": PRESET, "crf" if crf else "qp": str(crf)}
+        private.append(_SAME_ON_ANY_THREADS)
+        # AVI has no times of display, which B-frames need.
+        wanted = {"mastering-display": display, "cll": light, "bframes": container == "avi" and "0"}
+    private += [f"{name}={value}" for name, value in wanted.items() if value]
+    options[f"{codec}-params"] = ":".join(private)
+    return Encoding(f"lib{codec}", layout.name, layout.tags, options)
 
 
 def _checked(encoding: Encoding, path: Path) -> Encoding:

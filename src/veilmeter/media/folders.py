@@ -68,8 +68,11 @@ def footage_files(folder: Path) -> list[Path]:
 
 
 def is_sequence_folder(folder: Path) -> bool:
-    """Whether it is laid out as a MOT sequence: with `seqinfo.ini` or `img1/`."""
-    return folder.is_dir() and any(_child(folder, name) for name in ("seqinfo.ini", "img1"))
+    """Whether it is laid out as a MOT sequence: with `seqinfo.ini`, or numbers in `img1/`."""
+    if _child(folder, "seqinfo.ini"):
+        return True
+    images = _child(folder, "img1")
+    return bool(images and images.is_dir() and any(f.stem.isdecimal() for f in images.iterdir()))
 
 
 def open_folder(folder: Path, window: Window | None) -> StillSource:

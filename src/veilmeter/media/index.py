@@ -18,7 +18,10 @@ from veilmeter.media.timing import DEFAULT_FPS, Timing
 from veilmeter.media.truncation import is_whole
 
 _PACKET = np.dtype(
-    [(name, np.int64) for name in ("pts", "dts", "duration", "position", "size", "key", "hidden")]
+    [
+        (name, np.int64)
+        for name in ("pts", "dts", "duration", "position", "size", "key", "hidden", "broken")
+    ]
 )
 #: Codecs with exactly one frame in each packet, besides those that code each frame alone.
 _ONE_FRAME_A_PACKET = ("h264", "hevc", "vp9", "av1", "mpeg2video", "mpeg4", "ffv1", "gif")
@@ -34,6 +37,7 @@ class Survey:
     timing: Timing
     #: False where only decoding the last frame can show that the file was cut.
     known_whole: bool
+    notes: list[str]
 
 
 def survey(path: Path) -> Survey:
@@ -60,7 +64,15 @@ def survey(path: Path) -> Survey:
         marks = [packets[name][starts] for name in ("pts", "dts", "position", "size")]
         index = VideoIndex(order, np.r_[0, keyframes], starts, np.column_stack(marks))
         timing = _timing(packets[order], stream, container.format.name)
-        return Survey(index, timing, bool(whole) or decoded)
+        notes = (
+            [f"the {first} frames before the first keyframe cannot be decoded."] if first else []
+        )
+        if packets["broken"].any():
+            notes.append(
+                "the stream has breaks. Unless it was joined from parts, frames may be missing, "
+                "and boxes given by frame number may be late or early."
+            )
+        return Survey(index, timing, bool(whole) or decoded, notes)
 
 
 def _read_packets(
@@ -81,7 +93,7 @@ def _read_packets(
             if packet.is_corrupt and container.format.name != "mpegts":
                 raise damaged(path, f"is truncated or damaged near frame {count}")
             values.extend((pts, dts, duration, position, packet.size))
-            values.extend((packet.is_keyframe, packet.is_discard))
+            values.extend((packet.is_keyframe, packet.is_discard, packet.is_corrupt))
             check_frames(count := count + 1, path)
     except av.FFmpegError as error:
         raise damaged(path, f"is truncated or damaged near frame {count}") from error

@@ -1,6 +1,7 @@
 """A video file as footage."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from veilmeter.errors import InputError
 from veilmeter.images import Image
-from veilmeter.media.decoder import borrowed
+from veilmeter.media.decoder import Decoder, borrowed
 from veilmeter.media.index import survey
 from veilmeter.media.limits import check_pixels
 from veilmeter.media.orientation import Orientation
@@ -33,7 +34,7 @@ class VideoSource(Source):
         found = survey(path)
         self._index, self.timing = found.index, found.timing
         count = len(self._index.packets)
-        with borrowed(self._identity, self.file, self._index, 0) as decoder:
+        with closing(Decoder(self.file, self._index)) as decoder:
             first = decoder.frame(0)
             if not found.known_whole and count > 1:
                 decoder.frame(count - 1)
@@ -48,8 +49,8 @@ class VideoSource(Source):
         stamps, time_base = self.timing.stamps, self.timing.time_base
         self.times = (stamps - stamps[0]) * time_base.numerator / time_base.denominator
         self.fps = (count - 1) / float(self.times[-1]) if count > 1 else None
-        if skipped := int(self._index.starts[0]):
-            self.note(f"the {skipped} frames before the first keyframe cannot be decoded.")
+        for note in found.notes:
+            self.note(note)
         layout = Layout.of(first)
         # At an odd size the converter stretches the colour planes over the whole frame.
         self._converts_boxes = (

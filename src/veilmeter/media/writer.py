@@ -18,7 +18,7 @@ from av.video.reformatter import VideoReformatter
 from veilmeter.errors import InputError
 from veilmeter.images import Image, to_rgb
 from veilmeter.media.container import open_container
-from veilmeter.media.encoding import CONTAINERS, Encoding, choose_encoding
+from veilmeter.media.encoding import CONTAINERS, LARGE_FRAME, Encoding, choose_encoding
 from veilmeter.media.planes import Layout, convert
 from veilmeter.media.timing import Timing
 
@@ -71,7 +71,8 @@ def write_video(
     first = next(rest)
     with ExitStack() as stack:
         output = stack.enter_context(av.open(str(path.absolute()), "w", kind, options))
-        stream = _add_video(output, encoding, timing, min(threads, _MAX_THREADS))
+        most = _MAX_THREADS // 2 if first.width * first.height > LARGE_FRAME else _MAX_THREADS
+        stream = _add_video(output, encoding, timing, min(threads, most))
         codec = stream.codec_context
         codec.width, codec.height = first.width, first.height
         if first.format.name == encoding.pixel_format:

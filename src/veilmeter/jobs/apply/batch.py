@@ -68,7 +68,9 @@ class Batch:
         except InputError as error:
             outcome = self._failed(item, str(error))
         except OSError as error:
-            outcome = self._failed(item, f"{error.strerror}. Check the file and its folder.")
+            outcome = self._failed(
+                item, f"{error.strerror or error}. Check the file and its folder."
+            )
         if outcome.output is None and item.outputs():
             outcome.reason = f"{outcome.reason} Its output from an earlier run is still there."
         return outcome
