@@ -98,7 +98,7 @@ class Alignment:
 
 
 #: Looks at a pair, its boxes and its comparison, whose `match` it may lower.
-Inspector: TypeAlias = Callable[[FramePair, Boxes, Comparison], Seen]
+Inspector: TypeAlias = Callable[[FramePair, Boxes, Comparison], Seen | None]
 
 
 def open_protected(given: SourceLike, original: Source) -> Source:

@@ -66,6 +66,8 @@ class Comparison:
     """One pair of frames. Slopes are kept as bytes, since a chunk holds hundreds of these."""
 
     match: Match
+    #: The share of the protected frame's steep slopes that agree.
+    share: float
     original: NDArray[np.int8]
     protected: NDArray[np.int8]
     #: Cells that are in neither a target nor a cover.
@@ -90,7 +92,7 @@ class Comparison:
             filtered = placement.loose or best.evidence < ENOUGH
             alike = filtered and _coarsely_alike(ours, theirs, best.free)
             match = Match.LOOSE if alike else Match.NONE
-        return cls(match, as_bytes(steps), as_bytes(best.steps), best.free)
+        return cls(match, best.share, as_bytes(steps), as_bytes(best.steps), best.free)
 
     def prefers(self, rival: NDArray[np.int8]) -> bool:
         """Whether the protected frame sides with `rival` where that differs from the original."""

@@ -1,0 +1,114 @@
+"""The `audit` call."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import JsonValue
+
+from veilmeter.api.arguments import box_options
+from veilmeter.api.publish import measuring
+from veilmeter.errors import InputError, unknown_name
+from veilmeter.jobs.audit.item import AuditOptions
+from veilmeter.jobs.audit.job import audit_plan
+from veilmeter.jobs.audit.plan import make_plan
+from veilmeter.jobs.audit.sample import sample_frames
+from veilmeter.jobs.audit.verdict import ACCEPTABLE
+from veilmeter.jobs.inputs import describe_input
+from veilmeter.jobs.targets import BoxesLike
+from veilmeter.media import Source, SourceLike
+from veilmeter.results.audit import AuditResult
+
+if TYPE_CHECKING:
+    from veilmeter.vision.detect import DetectorLike
+
+
+def audit(
+    original: SourceLike,
+    protected: SourceLike,
+    boxes: BoxesLike | None = None,
+    *,
+    search: bool = True,
+    accept: str | Iterable[str] = (),
+    detector: "DetectorLike" = "yunet",
+    boxes_format: str | None = None,
+    labels: str | Iterable[str] | None = None,
+    min_score: float | None = None,
+    frame_offset: int = 0,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    pictures: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> AuditResult:
+    """Check what any tool has made of some footage. Only `result.verdict == "pass"` is a pass.
+
+    Args:
+        original, protected: videos, stills, MOT sequences or arrays; or two folders, whose files
+            are paired by name.
+        boxes: the targets in the original: a box file, a folder of them, or `Boxes`. By default
+            a MOT sequence's own, else the faces that are tracked in it.
+        search: also search the protected footage for faces. Without it, a face that is in no
+            box passes unseen.
+        accept: any of `obscured` targets, an `audio` track, and `missing` outputs.
+        detector: `yunet`, `viola-jones`, `module:function`, or a function of a picture.
+        boxes_format, labels, min_score, frame_offset: how to read the boxes, and which to keep.
+        out: a folder for `result.json`, `summary.csv`, `timeline.csv`, `report.html` and, if
+            exposed faces were found, their MOT rows in `found.txt`.
+        pictures: show protected frames in the report: exposed ones and a random sample.
+        jobs, scheduler: threads, or a Dask scheduler's address. Neither changes a number.
+
+    Raises:
+        InputError: an input cannot be read, or the two cannot be lined up. In a folder, such a
+            file is reported in the result, which then cannot pass.
+    """
+    accepted = _accepted(accept)
+    if pictures and out is None:
+        raise InputError("--pictures needs an output folder. Add -o DIR.")
+    folder = None if out is None else Path(out)
+    reading = box_options(boxes_format, labels, min_score, frame_offset)
+    plan = make_plan(original, protected, boxes, reading, folder)
+    first = plan.items[0]
+    faces, searcher = None, None
+    # Given boxes, unsearched, need no network loaded.
+    if boxes is None and not (isinstance(first.original, Source) and first.original.default_boxes):
+        from veilmeter.jobs.track import TrackOptions
+
+        faces = TrackOptions(detector)
+    if search:
+        from veilmeter.jobs.audit.search import Search
+
+        searcher = Search.of(detector)
+    settings: dict[str, JsonValue] = {
+        "accept": [*sorted(accepted)],
+        "tracking": dict(faces.describe()) if faces else None,
+        "search": dict(searcher.first.describe()) if searcher else None,
+        "seed": seed,
+    }
+    given = (original, protected) if plan.batch else (first.original, first.protected)
+    inputs = [
+        describe_input(each if isinstance(each, Source) else Path(each))
+        for each in (*given, boxes)
+        if isinstance(each, Source | str | PathLike)
+    ]
+    files = [file for item in plan.items for file in item.files()]
+    with measuring(
+        out, overwrite=overwrite, inputs=files, jobs=jobs, scheduler=scheduler, progress=progress
+    ) as run:
+        options = AuditOptions(reading, faces, searcher, accepted)
+        result = audit_plan(plan, options, run.runner, folder, settings, inputs)
+        shown = list(sample_frames(plan.items, result.files, seed)) if pictures else []
+        result.pictures = [caption for caption, _ in shown]
+        run.publish(result, patches=[image for _, image in shown])
+    return result
+
+
+def _accepted(accept: str | Iterable[str]) -> frozenset[str]:
+    text = accept if isinstance(accept, str) else ",".join(accept)
+    names = frozenset(name.strip().lower() for name in text.split(",") if name.strip())
+    if unknown := sorted(names.difference(ACCEPTABLE)):
+        raise unknown_name("thing to accept", unknown[0], ACCEPTABLE)
+    return names

@@ -1,0 +1,101 @@
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from veilmeter.cli import options
+from veilmeter.cli.printing import print_table
+from veilmeter.cli.track import Detector
+
+if TYPE_CHECKING:
+    from veilmeter.results.audit import AuditResult
+
+#: The terminal shows this many files and reasons; the result holds them all.
+MOST_LINES = 20
+
+
+def audit(
+    original: Annotated[Path, Argument(help="A video, a still, a sequence, or a folder of them.")],
+    protected: Annotated[Path, Argument(help="What any tool has made of it.")],
+    out: options.OutFolder = None,
+    boxes: options.BoxFile = None,
+    search: Annotated[
+        bool,
+        Option(
+            "--search/--no-search",
+            help="Also search the protected footage. Without it, a face in no box passes unseen.",
+        ),
+    ] = True,
+    accept: Annotated[
+        list[str] | None,
+        Option(metavar="LIST", help="Let these pass: obscured, audio, missing (outputs)."),
+    ] = None,
+    detector: Detector = "yunet",
+    boxes_format: options.BoxesFormat = None,
+    labels: options.Labels = None,
+    min_score: options.MinScore = None,
+    frame_offset: options.FrameOffset = 0,
+    pictures: options.Pictures = False,
+    as_json: options.Json = False,
+    overwrite: options.Overwrite = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Check any tool's output against its original: exposed frames and hidden leaks.
+
+    Only a pass exits with 0. A fail or an inconclusive audit exits with 1, and footage that cannot
+    be read or lined up with 2.
+    """
+    from veilmeter.api.audit import audit
+
+    result = audit(
+        original,
+        protected,
+        boxes,
+        search=search,
+        accept=accept or (),
+        detector=detector,
+        boxes_format=boxes_format,
+        labels=labels,
+        min_score=min_score,
+        frame_offset=frame_offset,
+        out=out,
+        overwrite=overwrite,
+        pictures=pictures,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=True,
+    )
+    if as_json:
+        sys.stdout.write(result.to_json())
+    else:
+        _print(result)
+    if out is not None:
+        if any(file.found for file in result.files):
+            found = out / ("found" if result.batch else "found.txt")
+            print(f"Rows to add to --boxes: {found}", file=sys.stderr)
+        print(f"Report: {out / 'report.html'}", file=sys.stderr)
+    raise Exit(result.exit_status)
+
+
+def _print(result: AuditResult) -> None:
+    table = result.table()
+    print_table(replace(table, rows=table.rows[:MOST_LINES]))
+    if table.rows[MOST_LINES:]:
+        print(f"... and {len(table.rows) - MOST_LINES:,} more files")
+    origins = dict.fromkeys(origin for file in result.files for origin in file.targets_from)
+    for title, lines in (
+        ("Why", result.reasons),
+        ("Targets came from", list(origins)),
+        ("Not checked", result.not_checked),
+    ):
+        if lines:
+            print(f"\n{title}:", *(f"  {line}" for line in lines[:MOST_LINES]), sep="\n")
+        if lines[MOST_LINES:]:
+            print(f"  ... and {len(lines) - MOST_LINES:,} more")

@@ -1,0 +1,147 @@
+"""Audits one protected video, still or sequence."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from veilmeter.annotations import BoxOptions, boxes_for
+from veilmeter.boxes import Boxes
+from veilmeter.errors import InputError
+from veilmeter.execution import Runner
+from veilmeter.jobs.apply.item import sha256
+from veilmeter.jobs.audit import rows as table
+from veilmeter.jobs.audit.alignment import line_up, open_protected
+from veilmeter.jobs.audit.judging import FINDINGS
+from veilmeter.jobs.audit.matching import Match
+from veilmeter.jobs.audit.plan import Item, stray_files
+from veilmeter.jobs.audit.rows import EXPOSED, Rows
+from veilmeter.jobs.audit.timeline import scored, sightings, time_of, tracks_of
+from veilmeter.jobs.audit.verdict import decide, stray_leak
+from veilmeter.media import Source, open_source
+from veilmeter.media.leaks import find_leaks
+from veilmeter.metrics.exposure import Finding
+from veilmeter.results.audit import FileAudit, Leak, runs
+
+if TYPE_CHECKING:
+    from veilmeter.jobs.audit.search import Search
+    from veilmeter.jobs.track import TrackOptions
+
+TRACKED = "faces tracked in the original"
+
+
+@dataclass(frozen=True)
+class AuditOptions:
+    box_options: BoxOptions
+    #: How the original's faces are found; None where every item has boxes.
+    faces: "TrackOptions | None"
+    #: None leaves the protected file unsearched.
+    search: "Search | None"
+    accept: frozenset[str]
+
+
+def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
+    """Raises `InputError` if either side cannot be read, or the two cannot be lined up."""
+    original = open_source(item.original)
+    protected = open_protected(item.protected, original)
+    boxes, origin = _targets(item, original, options, runner)
+    alignment, parts = line_up(original, protected, boxes, runner, table.inspect_targets)
+    alignment.check()
+    matched = alignment.match != Match.NONE
+    rows = table.joined(parts)
+    # Exposure is proof in itself. Nothing else is believed of a frame that was not lined up.
+    rows = rows[matched[rows["frame"]] | (table.states(rows) == EXPOSED)]
+    origins, possible = [origin], rows[:0]
+    if options.search is not None:
+        from veilmeter.jobs.audit.search import search_protected
+
+        sure, possible = search_protected(options.search, alignment, rows, runner)
+        rows = table.joined([rows, sure])
+        origins.append(f"a search of the protected file with {options.search.name}")
+    states = table.states(rows)
+    exposed = rows[states == EXPOSED]
+    found = exposed if origin == TRACKED else exposed[exposed["track"] == table.SEARCHED]
+    counts = np.bincount(states, minlength=len(table.STATES)).tolist()
+    audit = FileAudit(
+        original=item.original_name,
+        protected=item.protected_name,
+        frames=len(protected),
+        seconds=time_of(protected, len(protected)),
+        targets_from=origins,
+        frames_with_targets=len(np.unique(rows["frame"])),
+        exposed_frames=np.unique(exposed["frame"]).tolist(),
+        unmatched=runs(np.flatnonzero(~matched).tolist()),
+        alignment=alignment.describe(),
+        window=original.window,
+        tracks=tracks_of(rows, protected),
+        found=sightings(found[matched[found["frame"]]], alignment.pairs),
+        possible=sightings(possible, alignment.pairs),
+        leaks=_leaks(item, original, protected, rows, options.accept),
+        notes=[*original.notes, *protected.notes],
+        **dict(zip(table.STATES, counts, strict=True)),
+        **scored(rows).model_dump(),
+    )
+    audit.original_sha256, audit.protected_sha256 = runner.map(
+        sha256, [_absolute(original), _absolute(protected)], label="Hashing"
+    )
+    blank = bool((rows["finding"] == FINDINGS.index(Finding.EMPTY)).all())
+    return decide(audit, options.accept, blank=blank)
+
+
+def _targets(
+    item: Item, original: Source, options: AuditOptions, runner: Runner
+) -> tuple[Boxes, str]:
+    """Every box that has a pixel in its frame, flagged or not: those are still people."""
+    given = original.default_boxes if item.boxes is None else item.boxes
+    if given is None:
+        from veilmeter.jobs.track import find_faces
+
+        boxes, origin = find_faces(original, runner, options.faces), TRACKED
+    else:
+        path = given.path if isinstance(given, Boxes) else given
+        origin = f"the boxes in {path.name}" if path else "the given boxes"
+        if isinstance(given, Boxes) and (item.in_batch or not (given or given.regions)):
+            boxes = given
+        elif isinstance(given, Path) and item.in_batch and not given.read_bytes().strip():
+            boxes = Boxes.of(0, [])
+        else:
+            boxes = boxes_for(given, original, options.box_options, cover=True)
+    boxes = boxes.sorted()
+    corners = boxes.corners(original.sizes[boxes.frame])
+    inside = np.asarray((corners[:, 2:] > corners[:, :2]).all(axis=1))
+    if boxes and origin != TRACKED and not inside.any():
+        raise InputError(
+            f"no box lies within a frame of {original.name}. Check them with `veilmeter preview`.",
+            boxes.path,
+        )
+    return boxes[inside], origin
+
+
+def _leaks(
+    item: Item, original: Source, protected: Source, rows: Rows, accept: frozenset[str]
+) -> list[Leak]:
+    leak = partial(Leak, file=item.protected_name)
+    leaks = []
+    if hidden := int((rows["finding"] == FINDINGS.index(Finding.UNDER_ALPHA)).sum()):
+        leaks.append(leak(kind="hidden_pixels", detail=f"{hidden:,} targets under transparency"))
+    folder = protected.path if protected.path and protected.path.is_dir() else None
+    stems = {file.stem: file for file in original.files}
+    for file in protected.files:
+        name = item.protected_name
+        if folder:
+            name = f"{name}/{file.relative_to(folder).as_posix()}"
+        earlier = stems.get(file.stem, original.files[0]) if original.files else None
+        leaks += [
+            leak(kind=kind, file=name, detail=detail, accepted=kind in accept)
+            for kind, detail in find_leaks(file, earlier)
+        ]
+    if folder:
+        strays = stray_files(folder, protected.files)
+        leaks += [stray_leak(f"{item.protected_name}/{name}") for name in strays]
+    return leaks
+
+
+def _absolute(source: Source) -> list[Path]:
+    return [file.absolute() for file in source.files]

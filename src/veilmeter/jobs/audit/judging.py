@@ -1,0 +1,96 @@
+"""Judges one target in one pair of frames."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from veilmeter.images import Image, to_grey
+from veilmeter.jobs.audit.picture import Corners, Picture, Placed
+from veilmeter.metrics import exposure_copies as copies
+from veilmeter.metrics.exposure import Finding, grid_side, judge, judge_speck
+
+#: A box with a shorter side has no features to compare.
+SPECK = 8
+#: A box that is longer for its width is judged in square parts, so that a head is not lost in a
+#: body, nor the ends of a number plate in its middle.
+ELONGATED, MOST_PARTS = 2.0, 6
+FINDINGS = list(Finding)
+
+
+def judge_target(original: Picture, placed: Placed, box: Corners) -> Finding:
+    """`box` lies within the part of the original that `placed` shows."""
+    findings = (_judge_part(original, placed, part) for part in _parts(box))
+    return min(findings, key=FINDINGS.index)
+
+
+def regions(original: Picture, placed: Placed, box: Corners) -> tuple[Image, Image]:
+    """Both regions as a viewer shows them, in grey unless both have colour."""
+    ours, theirs = original.region(box), placed.region(box)
+    return (ours, theirs) if ours.ndim == theirs.ndim else (to_grey(ours), to_grey(theirs))
+
+
+def _parts(box: Corners) -> Iterator[Corners]:
+    yield box
+    left, top, right, bottom = box
+    short, long = sorted((right - left, bottom - top))
+    if long >= ELONGATED * short and short >= SPECK:
+        tall = bottom - top == long
+        cuts = np.linspace(0, long, min(round(long / short), MOST_PARTS) + 1).round().astype(int)
+        for a, b in pairwise(cuts.tolist()):
+            yield (left, top + a, right, top + b) if tall else (left + a, top, left + b, bottom)
+
+
+def _judge_part(original: Picture, placed: Placed, box: Corners) -> Finding:
+    pixels = min(box[2] - box[0], box[3] - box[1]) * min(1, *placed.placement.scale)
+    size = (grid_side(pixels),) * 2
+    ours, theirs = original.samples(box, size)[..., :3], placed.samples(box, size)
+    if pixels < SPECK:
+        return judge_speck(ours, theirs[..., :3])
+    finding = judge(ours, theirs[..., :3])
+    if theirs.shape[2] == 4 and (alpha := theirs[..., 3:]).min() < 250:
+        traced = judge(ours, np.repeat(alpha, 3, axis=2)) if np.ptp(alpha) else Finding.FILLED
+        if traced.state == "exposed" or (finding.state == "exposed" and alpha.mean() < 128):
+            return Finding.UNDER_ALPHA
+    unrelated = finding in (Finding.REPLACED, Finding.NOISE)
+    if finding is not Finding.COARSE and not unrelated:
+        return finding
+    if _has_moved(original, placed, box, replaced=finding is Finding.REPLACED):
+        return Finding.MOVED
+    if unrelated:
+        before, after = regions(original, placed, box)
+        if copies.is_recoloured(before, after):
+            return Finding.RECOLOURED
+        if _same_pixels_shuffled(before, after):
+            return Finding.COARSE
+    return finding
+
+
+def _has_moved(original: Picture, placed: Placed, box: Corners, *, replaced: bool) -> bool:
+    left, top, right, bottom = box
+    width, height = right - left, bottom - top
+
+    def on_grid(corners: Corners, side: float) -> tuple[int, int]:
+        across, down = (corners[2] - corners[0]) / width, (corners[3] - corners[1]) / height
+        return max(round(side * across), 1), max(round(side * down), 1)
+
+    wider = left - width // 2, top - height // 2, right + width // 2, bottom + height // 2
+    near = placed.placement.within(wider) or box
+    target = original.luma(box, on_grid(box, copies.SIDE))
+    around = placed.luma(near, on_grid(near, copies.SIDE))
+    # A blur has lost the grain that a turned or rearranged copy would have.
+    grain = [np.abs(np.diff(x, 2)).mean() for x in (target, placed.luma(box, target.shape[:2]))]
+    if copies.has_copy(target, around, thorough=replaced or grain[1] > 0.6 * grain[0]):
+        return True
+    if not replaced:
+        return False
+    side, whole = min(24, width, height), placed.placement.seen
+    return copies.has_plain_copy(
+        original.luma(box, on_grid(box, side)), placed.luma(whole, on_grid(whole, side))
+    )
+
+
+def _same_pixels_shuffled(before: Image, after: Image) -> bool:
+    """Scrambling keeps the colours, and whoever has its key can undo it."""
+    same_mean = np.abs(before.mean(axis=(0, 1)) - after.mean(axis=(0, 1))).max() < 8
+    return bool(same_mean and to_grey(after).std() < 1.25 * to_grey(before).std())

@@ -1,0 +1,58 @@
+"""Chooses protected frames for a person to look at."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from veilmeter.images import Image, resized, to_rgb
+from veilmeter.jobs.audit.plan import Item
+from veilmeter.media import open_source
+from veilmeter.results.audit import FileAudit, Shown
+
+#: How many frames are shown for each reason, and their longer side.
+EACH, SIDE = 12, 960
+_Choice = tuple[int, int, Sequence[int] | None]
+
+
+def sample_frames(
+    items: Sequence[Item], files: Sequence[FileAudit], seed: int
+) -> Iterator[tuple[Shown, Image]]:
+    """Exposed frames and possible faces, each with its box drawn, then frames taken at random."""
+    random = np.random.default_rng(seed)
+    exposed: Iterator[_Choice] = (
+        (index, span.first, span.corners)
+        for index, file in enumerate(files)
+        for track in file.tracks
+        for span in track.spans
+        if span.state == "exposed"
+    )
+    possible: list[_Choice] = [
+        (index, each.frame, each.corners) for index, f in enumerate(files) for each in f.possible
+    ]
+    firsts = np.cumsum([0, *(file.frames for file in files)])
+    drawn = np.sort(random.choice(firsts[-1], min(EACH, firsts[-1]), replace=False))
+    owners = np.searchsorted(firsts, drawn, "right") - 1
+    groups: dict[Literal["exposed", "possible face", "random"], list[_Choice]] = {
+        "exposed": list(islice(exposed, EACH)),
+        "possible face": possible[:: len(possible) // EACH + 1],
+        "random": [(int(i), int(n - firsts[i]), None) for i, n in zip(owners, drawn, strict=True)],
+    }
+    for why, chosen in groups.items():
+        for index, frame, corners in chosen:
+            source = open_source(items[index].protected, window=files[index].window)
+            (image,) = source.read([frame])
+            yield Shown(file=files[index].name, frame=frame, why=why), _marked(image, corners)
+
+
+def _marked(image: Image, corners: Sequence[int] | None) -> Image:
+    factor = min(1, SIDE / max(image.shape[:2]))
+    size = max(round(image.shape[1] * factor), 1), max(round(image.shape[0] * factor), 1)
+    marked = resized(to_rgb(image), size).copy()
+    if corners is not None:
+        left, top, right, bottom = (round(edge * factor) for edge in corners)
+        thickness = 1 + max(size) // 320
+        cv2.rectangle(marked, (left - 4, top - 4), (right + 4, bottom + 4), (255, 64, 0), thickness)
+    return marked

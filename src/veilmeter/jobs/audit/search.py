@@ -1,0 +1,165 @@
+"""Searches the protected footage for faces, without regard to any box that it was made with."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Self
+
+import cv2
+import numpy as np
+
+from veilmeter.execution import Runner
+from veilmeter.images import Image, resized
+from veilmeter.jobs.audit import rows as table
+from veilmeter.jobs.audit.alignment import Alignment, FramePair
+from veilmeter.jobs.audit.judging import FINDINGS
+from veilmeter.jobs.audit.matching import Match
+from veilmeter.jobs.audit.placement import Placement
+from veilmeter.jobs.audit.rows import Rows
+from veilmeter.media.orientation import Orientation
+from veilmeter.metrics.exposure import Finding
+from veilmeter.vision.detect import (
+    DEFAULT_DETECTOR,
+    Detector,
+    DetectorLike,
+    Faces,
+    ViolaJones,
+    YuNet,
+    choose_detector,
+)
+from veilmeter.vision.overlap import iou
+
+#: Beside `apply`'s 0.5, 12 pixels and 3.
+THRESHOLD, MIN_FACE, SCALE_STEP = 0.25, 9, 2
+#: The mean score of the closer looks at which a candidate counts, and at which it is listed.
+SURE, POSSIBLE = 0.7, 0.45
+#: The face's size in each closer look, which is also taken mirrored.
+LOOKS = (40, 80)
+#: The longer side for Viola-Jones, and for the turned pictures.
+CASCADE_SIDE, TURNED_SIDE = 640, 960
+_TURNS = [Orientation(True, True), Orientation(False, True, True), Orientation(True, False, True)]
+_SAME_FACE = 0.3
+_CHUNK_PIXELS = 5e7
+
+
+@dataclass(frozen=True)
+class Search:
+    """Candidates come from YuNet, from Viola-Jones and from turned pictures.
+
+    Most are hands, foliage or a cover's outline, so YuNet looks at each again from close up.
+    """
+
+    first: Detector
+    #: None for a detector of the user's choice, which is taken at its word.
+    closer: YuNet | None
+
+    @classmethod
+    def of(cls, detector: DetectorLike) -> Self:
+        if not (isinstance(detector, str) and detector.lower() == DEFAULT_DETECTOR):
+            return cls(choose_detector(detector), None)
+        first = YuNet(THRESHOLD, MIN_FACE, SCALE_STEP)
+        return cls(first, YuNet(0.1, graph=first.graph))
+
+    @property
+    def name(self) -> str:
+        return "YuNet and Viola-Jones" if self.closer else str(self.first.describe()["detector"])
+
+    def __call__(self, image: Image, turn: int | None) -> Faces:
+        """A video's frames take the four slower passes in `turn`; a still gets them all."""
+        if self.closer is None:
+            return Faces.of(self.first(image).xywh)
+        found = [self._confirmed(image, self.first(image))]
+        if turn in (None, 0):
+            small = _reduced(image, CASCADE_SIDE)
+            faces = ViolaJones(2, 1.2, "frontalface_alt2")(small)
+            found.append(self._confirmed(image, faces.mapped(len(image) / len(small))))
+        for orientation in _TURNS if turn is None else _TURNS[turn - 1 : turn]:
+            small = _reduced(image, TURNED_SIDE)
+            turned = orientation.upright(small)
+            faces = self._confirmed(turned, YuNet(0.5, graph=self.closer.graph)(turned))
+            # A turned picture offers new things to mistake, so only a sure face counts.
+            faces = faces[faces.score >= SURE + 0.1]
+            size = turned.shape[1], turned.shape[0]
+            back = Placement(size, orientation.size(*size), orientation, (1, 1))
+            corners = np.hstack([faces.xywh[:, :2], faces.xywh[:, :2] + faces.xywh[:, 2:]])
+            edges = np.reshape([back.to_protected(each) for each in corners.tolist()], (-1, 4))
+            xywh = np.hstack([edges[:, :2], edges[:, 2:] - edges[:, :2]])
+            found.append(Faces.of(xywh, faces.score).mapped(len(image) / len(small)))
+        return Faces.joined(found).distinct()
+
+    def _confirmed(self, image: Image, faces: Faces) -> Faces:
+        """With the mean score of the closer looks, which is high for a face at any size."""
+        assert self.closer is not None
+        scores = np.zeros(len(faces))
+        for row, (left, top, width, height) in enumerate(faces.xywh):
+            middle, longest = (left + width / 2, top + height / 2), max(width, height)
+            around = cv2.getRectSubPix(image, (round(2.4 * longest),) * 2, middle)
+            for side, mirror in product(LOOKS, (1, -1)):
+                view = resized(np.asarray(around, np.uint8), (round(2.4 * side),) * 2)
+                seen = self.closer.one_pass(np.ascontiguousarray(view[:, ::mirror]))
+                sides = np.array([width, height]) * side / longest
+                there = iou(seen.xywh, np.r_[1.2 * side - sides / 2, sides]) > _SAME_FACE
+                scores[row] += seen.score[there].max(initial=0) / (2 * len(LOOKS))
+        return Faces.of(faces.xywh, scores)[scores >= POSSIBLE]
+
+
+def search_protected(
+    search: Search, alignment: Alignment, known: Rows, runner: Runner
+) -> tuple[Rows, Rows]:
+    """The faces that add to what is `known`: the sure ones, and the possible ones."""
+    protected = alignment.protected
+    length = int(np.clip(_CHUNK_PIXELS / protected.sizes.prod(axis=1).mean(), 1, 40))
+    chunks = [range(a, min(a + length, len(protected))) for a in range(0, len(protected), length)]
+    parts = list(
+        runner.map(
+            _Searcher(search, alignment, known),
+            chunks,
+            label="Searching the output",
+            files=[*alignment.original.files, *protected.files],
+        )
+    )
+    return table.joined([sure for sure, _ in parts]), table.joined([maybe for _, maybe in parts])
+
+
+@dataclass(frozen=True)
+class _Searcher:
+    search: Search
+    alignment: Alignment
+    known: Rows
+
+    def __call__(self, frames: range) -> tuple[Rows, Rows]:
+        sure, possible = [], []
+        is_film = self.alignment.protected.times is not None
+        ends = np.searchsorted(self.known["frame"], [frames.start, frames.stop])
+        nearby = self.known[ends[0] : ends[1]]
+        for pair in self.alignment.read(frames):
+            image = pair.protected.region((0, 0, *pair.protected.size))
+            faces = self.search(image, pair.frame % 4 if is_film and len(frames) > 3 else None)
+            known = nearby[nearby["frame"] == pair.frame]
+            for xywh, score in zip(faces.xywh, faces.score, strict=True):
+                row = self._row(pair, xywh)
+                state = table.states(row)[0]
+                same = iou(known["xywh"].astype(float), row["xywh"].astype(float)) > _SAME_FACE
+                if state < table.states(known[same]).min(initial=table.REMOVED):
+                    if score >= SURE:
+                        sure.append(row)
+                    elif state == table.EXPOSED:
+                        possible.append(row)
+        return table.joined(sure), table.joined(possible)
+
+    def _row(self, pair: FramePair, xywh: np.ndarray) -> Rows:
+        left, top, width, height = pair.placement.to_original(xywh[None])[0]
+        box = [round(edge) for edge in (left, top, left + width, top + height)]
+        finding, row = table.row_of(pair, box, table.SEARCHED)
+        unmatched = self.alignment.match[pair.frame] == Match.NONE
+        if finding.state != "exposed" and (
+            unmatched or finding in (Finding.REPLACED, Finding.CROPPED)
+        ):
+            row["finding"] = FINDINGS.index(Finding.OTHER_FACE)
+        row["corners"] = np.rint([*xywh[:2], *(xywh[:2] + xywh[2:])])
+        return row
+
+
+def _reduced(image: Image, longest: int) -> Image:
+    factor = longest / max(image.shape[:2])
+    size = max(round(image.shape[1] * factor), 1), max(round(image.shape[0] * factor), 1)
+    return resized(image, size) if factor < 1 else image

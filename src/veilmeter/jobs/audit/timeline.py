@@ -1,0 +1,75 @@
+"""Sums the rows of one protected file into tracks, spans and scores."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.boxes import UNTRACKED
+from veilmeter.jobs.audit.judging import FINDINGS
+from veilmeter.jobs.audit.rows import SEARCHED, Rows, states
+from veilmeter.media import Source
+from veilmeter.results.audit import Scored, Sighting, Span, Track
+
+
+def scored(rows: Rows) -> Scored:
+    """A frame's score is the mean of its boxes, and the whole's the mean of its frames."""
+    rows = rows[~np.isnan(rows["scores"][:, 0])]
+    if not len(rows):
+        return Scored()
+    _, frame, boxes = np.unique(rows["frame"], return_inverse=True, return_counts=True)
+    p, u, d = np.average(rows["scores"], axis=0, weights=1 / boxes[frame]).tolist()
+    return Scored(protection=p, utility=u, detail=d, detail_max=float(rows["scores"][:, 2].max()))
+
+
+def tracks_of(rows: Rows, protected: Source) -> list[Track]:
+    rows = rows[np.lexsort((rows["finding"], rows["frame"], rows["track"]))]
+    ids, starts = np.unique(rows["track"], return_index=True)
+    return [
+        Track(
+            track=None if track in (UNTRACKED, SEARCHED) else track,
+            from_search=track == SEARCHED,
+            spans=list(_spans(own, protected)),
+            **scored(own).model_dump(),
+        )
+        for track, own in zip(ids.tolist(), np.split(rows, starts)[1:], strict=True)
+    ]
+
+
+def sightings(rows: Rows, pairs: NDArray[np.int64]) -> list[Sighting]:
+    return [
+        Sighting(
+            frame=row["frame"],
+            corners=row["corners"].tolist(),
+            original_frame=pairs[row["frame"]],
+            xywh=row["xywh"].tolist(),
+        )
+        for row in rows
+    ]
+
+
+def _spans(rows: Rows, protected: Source) -> Iterator[Span]:
+    """Where boxes without ids share a frame, the worst speaks for it."""
+    rows = rows[np.unique(rows["frame"], return_index=True)[1]]
+    breaks = np.flatnonzero((np.diff(rows["frame"]) > 1) | (np.diff(states(rows)) != 0)) + 1
+    for a, b in pairwise([0, *breaks.tolist(), len(rows)]):
+        first, last = int(rows["frame"][a]), int(rows["frame"][b - 1])
+        finding = FINDINGS[np.bincount(rows["finding"][a:b]).argmax()]
+        yield Span(
+            first=first,
+            last=last,
+            start=time_of(protected, first),
+            end=time_of(protected, last + 1),
+            state=finding.state,
+            reason=finding.reason,
+            corners=rows["corners"][a].tolist(),
+        )
+
+
+def time_of(source: Source, frame: int) -> float | None:
+    """When a frame begins; for the frame after the last, when the footage ends."""
+    if source.times is None or source.fps is None:
+        return None
+    last = len(source) - 1
+    return round(float(source.times[min(frame, last)]) + max(frame - last, 0) / source.fps, 3)

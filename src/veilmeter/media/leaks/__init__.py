@@ -1,0 +1,30 @@
+"""Finds what a file holds besides the picture that a viewer shows."""
+
+from pathlib import Path
+
+from veilmeter.media.folders import is_still
+from veilmeter.media.leaks.contents import Contents, Leak
+from veilmeter.media.leaks.stills import still_contents
+
+__all__ = ["Leak", "find_leaks"]
+
+
+def find_leaks(protected: Path, original: Path | None = None) -> list[Leak]:
+    """The leaks of a protected file. They name what is there, and never repeat it.
+
+    Free text counts only where the original has it too, since tools add comments of their own.
+    """
+    found = _contents(protected)
+    if found.texts and original is not None:
+        earlier = set(_contents(original).texts.values())
+        if kept := sorted(name for name, text in found.texts.items() if text in earlier):
+            found.add("metadata", f"text from the original: {', '.join(kept)}")
+    return found.leaks
+
+
+def _contents(path: Path) -> Contents:
+    if is_still(path):
+        return still_contents(path)
+    from veilmeter.media.leaks.videos import video_contents  # Stills need no FFmpeg.
+
+    return video_contents(path)

@@ -1,0 +1,222 @@
+"""What of a target can still be seen in, or simply recovered from, its protected region.
+
+Both regions come as small squares of RGB levels that are neither rounded nor clipped. Structure
+is compared whatever its brightness, contrast and polarity, since anyone can undo those, and in
+the middle of the box, since the corners are background. docs/audit.md shows where the limits lie
+against the recognisers.
+"""
+
+from enum import Enum
+from functools import cache
+from typing import Literal, NamedTuple, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Levels: TypeAlias = NDArray[np.float32]
+State: TypeAlias = Literal["exposed", "obscured", "removed"]
+
+GRIDS = (16, 24, 32, 48)
+#: Agreement of features from which a face counts as there: about five blocks across it.
+RECOGNISABLE = 0.62
+#: The same inside a solid fill, and on the smallest grid, where chance reaches higher.
+RECOGNISABLE_IN_FILL, RECOGNISABLE_WHEN_SMALL = 0.55, 0.68
+#: The share of the box's middle that tells: an eye or the mouth is about 0.2.
+TELLING = 0.12
+#: Levels by which a codec ripples a solid fill, and the share of the middle that a fill holds.
+RIPPLE, SOLID = 6, 0.85
+#: Brightness and the two colour differences, then red, green and blue: any one may be what is left.
+_CHANNELS = np.array(
+    [[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081], *np.eye(3)], np.float32
+)
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+class Finding(Enum):
+    """Why a target has its state, the worst first."""
+
+    VISIBLE = "exposed", "visible"
+    UNDER_ALPHA = "exposed", "hidden only by transparency"
+    PART = "exposed", "a telling part is visible"
+    FEATURES = "exposed", "its features survive the filter"
+    FAINT = "exposed", "shows through its cover"
+    MOVED = "exposed", "moved, turned or rearranged"
+    RECOLOURED = "exposed", "only its colours are swapped"
+    OTHER_FACE = "exposed", "a face that is not in the original"
+    ADDED = "exposed", "shows more than the original does"
+    COARSE = "obscured", "coarse appearance remains"
+    REPLACED = "obscured", "replaced by a picture that may depend on it"
+    NOISE = "removed", "covered by noise"
+    FILLED = "removed", "covered by a solid fill"
+    CROPPED = "removed", "cropped away"
+    EMPTY = "removed", "blank in the original too"
+
+    def __init__(self, state: State, reason: str) -> None:
+        self.state, self.reason = state, reason
+
+
+class _Grid(NamedTuple):
+    #: Weights that sum to 1 over the middle of the box.
+    core: Levels
+    #: Gaussians as matrices: a feature's size, and the neighbourhood that it is compared in.
+    feature: Levels
+    window: Levels
+
+
+@cache
+def _grid(side: int) -> _Grid:
+    along = (np.arange(side) + 0.5) / side * 2 - 1
+    core = np.clip((0.85 - np.hypot(along, along[:, None])) / 0.25, 0, 1)
+    unit = np.eye(side, dtype=np.float32)
+    feature, window = (
+        np.asarray(cv2.GaussianBlur(unit, (1, 0), 0, None, side / n, cv2.BORDER_REFLECT), "f4")
+        for n in (18, 10)
+    )
+    return _Grid((core / core.sum()).astype(np.float32), feature, window)
+
+
+def grid_side(pixels: float) -> int:
+    """The grid for a box whose shorter side has this many pixels."""
+    return max((side for side in GRIDS if side <= pixels), default=GRIDS[0])
+
+
+def judge(original: Levels, protected: Levels) -> Finding:
+    """What remains in place. A result short of exposed does not rule out a moved copy."""
+    grid = _grid(len(original))
+    ours, theirs = _channels(original), _channels(protected)
+    spread = _spread(ours[0], grid.core)
+    if spread > 1 and _spread(theirs[0] - ours[0], grid.core) < 0.3 * spread:
+        return Finding.VISIBLE
+    level = _commonest(theirs[0], grid.core)
+    fill = np.abs(theirs[0] - level) <= RIPPLE
+    if _part_beside_fill(ours[0], theirs[0], fill, level, grid.core):
+        return Finding.PART
+    if grid.core[fill].sum() >= SOLID:
+        finding = _judge_fill(ours, theirs, fill, grid)
+        return Finding.EMPTY if spread <= 1 and finding is Finding.FILLED else finding
+    small = len(original) == GRIDS[0]
+    if agreement(ours, theirs) >= (RECOGNISABLE_WHEN_SMALL if small else RECOGNISABLE):
+        return Finding.FEATURES
+    if _share_unchanged(ours[0], theirs[0], grid.core) >= (0.3 if small else 0.15):
+        return Finding.PART
+    return _judge_rest(ours, theirs, spread, grid)
+
+
+def judge_speck(original: Levels, protected: Levels) -> Finding:
+    """For a box of a few pixels, which has no features to compare."""
+    ours, theirs = _channels(original)[0], _channels(protected)[0]
+    if np.abs(ours - theirs).mean() < max(0.5 * ours.std(), 2):
+        return Finding.VISIBLE if ours.std() > 1 else Finding.EMPTY
+    return Finding.FILLED if theirs.std() <= RIPPLE else Finding.COARSE
+
+
+def agreement(ours: Levels, theirs: Levels) -> float:
+    """From 0 to 1: the local correlation of features, over the box's middle, in the best channel.
+
+    Being local, it is swayed neither by a cover's edge nor by uneven contrast.
+    """
+    grid = _grid(ours.shape[-1])
+    a, b = _features(ours, grid), _features(theirs, grid)
+    ab, aa, bb = _smoothed(np.stack([a * b, a * a, b * b]), grid.window)
+    local = ab / np.sqrt((aa + 1e-3) * (bb + 1e-3))
+    return float(np.abs(local.reshape(len(local), -1) @ grid.core.ravel()).max())
+
+
+def _judge_fill(ours: Levels, theirs: Levels, fill: NDArray[np.bool_], grid: _Grid) -> Finding:
+    """A codec's ripples follow the fill's edge and its blocks. A leak follows the original."""
+    inner = cv2.erode(fill.view(np.uint8), _SQUARE).astype(np.float32)
+    weights = inner * grid.core
+    weights /= weights.sum() + 1e-9
+    colour = theirs.reshape(len(theirs), -1) @ weights.ravel()
+    # Beyond the fill, the original's own outline would agree with the cover's.
+    rest = (theirs - colour[:, None, None]) * inner
+    amplitude = np.sqrt(np.square(rest).reshape(len(rest), -1) @ weights.ravel())
+    if amplitude.max() > 0.1:
+        features = agreement(ours, rest)
+        shading = _correlation(_smoothed(ours[0], grid.feature), rest[0], weights)
+        if features >= RECOGNISABLE_IN_FILL + 0.07 * (len(fill) == GRIDS[0]):
+            return Finding.FAINT
+        if amplitude[0] >= 1 and shading >= 0.6:
+            dimmed = abs(colour[0] - np.vdot(ours[0], weights)) > 20
+            return Finding.FAINT if dimmed and features >= 0.45 else Finding.COARSE
+        if amplitude[0] >= 2.5 or (shading >= 0.7 and len(fill) > GRIDS[0]):
+            return Finding.COARSE
+    mean = ours.mean(axis=(1, 2))
+    # A plain grey may match by chance. A skin tone, or a blur's last trace, does not.
+    telling = np.abs(colour[1:3]).max() > 5 or amplitude[0] >= 1
+    return Finding.COARSE if telling and np.abs(colour - mean)[:3].max() < 10 else Finding.FILLED
+
+
+def _judge_rest(ours: Levels, theirs: Levels, spread: float, grid: _Grid) -> Finding:
+    """Only noise counts as removed: a sticker cannot be told from a sketch or another likeness."""
+    grain = _spread(theirs[0] - cv2.blur(theirs[0], (3, 3)), grid.core)
+    noise = grain > 0.6 * _spread(theirs[0], grid.core)
+    if spread <= 1:
+        return Finding.EMPTY if noise else Finding.ADDED
+    if noise:
+        # Noise is as busy in one place as in another. A sketch has lines on a plain ground.
+        busy = _smoothed(np.sqrt(_steepness(theirs[0])), grid.window)
+        even = _spread(busy, grid.core) < 0.25 * np.vdot(busy, grid.core)
+        scores = (theirs[0] - np.vdot(theirs[0], grid.core)) / _spread(theirs[0], grid.core)
+        even = even and abs(np.vdot(scores**3, grid.core)) < 0.6
+        related = agreement(ours, theirs) >= 0.45
+        return Finding.COARSE if related else Finding.NOISE if even else Finding.REPLACED
+    shapes = [_smoothed(each[0], grid.feature) for each in (ours, theirs)]
+    same_colour = np.abs((ours - theirs).mean(axis=(1, 2))).max() < 12
+    related = same_colour or _correlation(shapes[0], shapes[1], grid.core) >= 0.5
+    return Finding.COARSE if related else Finding.REPLACED
+
+
+def _part_beside_fill(
+    ours: Levels, theirs: Levels, fill: NDArray[np.bool_], level: float, core: Levels
+) -> bool:
+    share, offset = core[fill].sum(), np.abs(theirs - level)
+    if not 0.2 <= share <= 1 - TELLING or core[offset <= RIPPLE / 3].sum() < 0.7 * share:
+        return False
+    # A mosaic's block is no cover, since it has the mean of what it hides.
+    if abs(np.vdot(ours, core * fill) / share - level) <= 4 * RIPPLE:
+        return False
+    left = ~fill & (np.abs(theirs - ours) < np.minimum(0.4 * np.abs(ours - level), 24))
+    return bool(core[left].sum() >= TELLING)
+
+
+def _share_unchanged(ours: Levels, theirs: Levels, core: Levels) -> float:
+    """The share of the original's sharper half that is still there, slope for slope."""
+    had, lost = (np.asarray(cv2.blur(_steepness(x), (3, 3))) for x in (ours, ours - theirs))
+    sharp = core * (had > np.median(had[core > 0]))
+    return float(sharp[lost < 0.25 * had].sum() / (sharp.sum() + 1e-9))
+
+
+def _channels(rgb: Levels) -> Levels:
+    return (_CHANNELS @ rgb.reshape(-1, 3).T).reshape(-1, *rgb.shape[:2])
+
+
+def _smoothed(levels: Levels, gaussian: Levels) -> Levels:
+    return gaussian @ levels @ gaussian.T
+
+
+def _features(levels: Levels, grid: _Grid) -> Levels:
+    once = _smoothed(levels, grid.feature)
+    return once - _smoothed(once, grid.feature)
+
+
+def _steepness(levels: Levels) -> Levels:
+    across, down = (cv2.Sobel(levels, -1, x, 1 - x, ksize=1) for x in (1, 0))
+    return np.asarray(across**2 + down**2, np.float32)
+
+
+def _commonest(levels: Levels, weights: Levels) -> float:
+    lowest = levels.min()
+    bins = ((levels - lowest) * min(0.25, 1000 / (np.ptp(levels) + 1))).astype(np.intp)
+    return float(levels[bins == np.bincount(bins.ravel(), weights.ravel()).argmax()].mean())
+
+
+def _spread(levels: Levels, weights: Levels) -> float:
+    return float(np.sqrt(np.vdot(np.square(levels - np.vdot(levels, weights)), weights)))
+
+
+def _correlation(a: Levels, b: Levels, weights: Levels) -> float:
+    a, b = a - np.vdot(a, weights), b - np.vdot(b, weights)
+    norms = np.sqrt(np.vdot(a * a, weights) * np.vdot(b * b, weights))
+    return float(abs(np.vdot(a * b, weights)) / (norms + 1e-2))

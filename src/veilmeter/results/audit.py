@@ -1,0 +1,218 @@
+"""The result of `audit`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from pydantic import Field, JsonValue
+
+from veilmeter.results.base import Cell, Model, Result, Table, flat, write_csv
+
+Verdict: TypeAlias = Literal["pass", "fail", "inconclusive"]
+State: TypeAlias = Literal["exposed", "obscured", "removed"]
+#: Holds the faces that the audit found exposed: a MOT file, or a folder of them named `found`.
+FOUND = "found.txt"
+NOT_PASSED, UNREADABLE = 1, 2
+
+
+class Leak(Model):
+    """Something in or beside the protected file that is no part of the picture."""
+
+    kind: str
+    file: str
+    detail: str
+    #: Allowed by `--accept`.
+    accepted: bool = False
+
+
+class Span(Model):
+    """Consecutive frames of the protected file in which a track has one state."""
+
+    first: int
+    last: int
+    #: Seconds; None for stills.
+    start: float | None
+    end: float | None
+    state: State
+    #: The commonest reason.
+    reason: str
+    #: Left, top, right and bottom in the first of these frames.
+    corners: tuple[int, int, int, int]
+
+
+class Scored(Model):
+    """Means over frames, and D's highest box. None where nothing could be scored."""
+
+    protection: float | None = None
+    utility: float | None = None
+    detail: float | None = None
+    detail_max: float | None = None
+
+
+class Track(Scored):
+    #: None for boxes without an id, and for what the search found.
+    track: int | None
+    #: Found in the protected file, and not among the original's targets.
+    from_search: bool
+    spans: list[Span]
+
+    @property
+    def name(self) -> str:
+        return "search" if self.from_search else "no id" if self.track is None else str(self.track)
+
+
+class Sighting(Model):
+    """A face that the audit found for itself."""
+
+    #: Its frame and corners in the protected file.
+    frame: int
+    corners: tuple[int, int, int, int]
+    #: Its frame and box in the original.
+    original_frame: int
+    xywh: tuple[float, float, float, float]
+
+
+class FileAudit(Scored):
+    """One protected video, still or sequence. Frames are those of the protected file."""
+
+    original: str
+    #: None where the original has no output.
+    protected: str | None
+    original_sha256: str | None = None
+    protected_sha256: str | None = None
+    verdict: Verdict = "inconclusive"
+    #: Why it did not pass.
+    reasons: list[str] = Field(default_factory=list)
+    #: Why it could not be audited.
+    problem: str | None = None
+    frames: int = 0
+    seconds: float | None = None
+    targets_from: list[str] = Field(default_factory=list)
+    frames_with_targets: int = 0
+    #: Each target counts once in each frame.
+    exposed: int = 0
+    obscured: int = 0
+    removed: int = 0
+    exposed_frames: list[int] = Field(default_factory=list)
+    #: The first and last of each run of frames that show no frame of the original.
+    unmatched: list[tuple[int, int]] = Field(default_factory=list)
+    alignment: dict[str, JsonValue] = Field(default_factory=dict)
+    #: For 16-bit grey footage, the values that became 0 and 255 on both sides.
+    window: tuple[int, int] | None = None
+    tracks: list[Track] = Field(default_factory=list)
+    #: Exposed faces that are not among the given boxes.
+    found: list[Sighting] = Field(default_factory=list)
+    #: Too doubtful to count, and for a person to look at.
+    possible: list[Sighting] = Field(default_factory=list)
+    leaks: list[Leak] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.protected or self.original
+
+
+class Shown(Model):
+    """A protected frame that the report shows, with `--pictures`."""
+
+    file: str
+    frame: int
+    why: Literal["exposed", "possible face", "random"]
+
+
+class AuditResult(Result, Scored):
+    """Whether any target can be seen or recovered. A pass covers only what was checked."""
+
+    kind: Literal["audit"] = "audit"
+    verdict: Verdict
+    #: Why it did not pass.
+    reasons: list[str]
+    #: Frames of the protected footage. In a folder they count on through `files`, in order.
+    exposed_frames: list[int]
+    leaks: list[Leak]
+    not_checked: list[str]
+    files: list[FileAudit]
+    #: Whether folders were audited file by file.
+    batch: bool = False
+    pictures: list[Shown] = Field(default_factory=list)
+
+    @property
+    def exit_status(self) -> int:
+        if self.verdict == "inconclusive" and any(file.problem for file in self.files):
+            return UNREADABLE
+        return 0 if self.verdict == "pass" else NOT_PASSED
+
+    def rows(self) -> list[dict[str, Cell]]:
+        """A row for each file."""
+        names = ["original", "protected", "verdict", "frames", "exposed", "obscured", "removed"]
+        names += [*Scored.model_fields, "original_sha256", "protected_sha256"]
+        return [
+            {name: getattr(file, name) for name in names}
+            | {"leaks": len(file.leaks), "reasons": " ".join(file.reasons)}
+            for file in self.files
+        ]
+
+    def table(self) -> Table:
+        """The files, those that did not pass first."""
+        files = sorted(self.files, key=lambda f: ("fail", "inconclusive", "pass").index(f.verdict))
+        rows = [
+            [
+                file.name,
+                file.verdict,
+                *(f"{count:,}" for count in (file.exposed, file.obscured, file.removed)),
+                *(_score(each) for each in (file.protection, file.utility, file.detail)),
+                frame_list(runs(file.exposed_frames), 6),
+            ]
+            for file in files
+        ]
+        header = ["file", "verdict", "exposed", "obscured", "removed", "P", "U", "D"]
+        return Table([*header, "exposed frames"], rows, f"Verdict: {self.verdict}")
+
+    def write(self, folder: Path) -> None:
+        """Also writes `timeline.csv`, and the found faces as MOT rows."""
+        super().write(folder)
+        spans = [
+            {"file": file.name, "track": track.name} | flat(span, ["corners"])
+            for file in self.files
+            for track in file.tracks
+            for span in track.spans
+        ]
+        if spans:
+            write_csv(folder / "timeline.csv", spans)
+        for file in self.files:
+            if file.found:
+                path = folder / (f"found/{file.original}.txt" if self.batch else FOUND)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                _write_found(file, path)
+
+
+def runs(frames: Iterable[int]) -> list[tuple[int, int]]:
+    """The first and last of each run of consecutive numbers."""
+    found: list[tuple[int, int]] = []
+    for frame in frames:
+        if found and found[-1][1] + 1 == frame:
+            found[-1] = found[-1][0], frame
+        else:
+            found.append((frame, frame))
+    return found
+
+
+def frame_list(spans: list[tuple[int, int]], most: int) -> str:
+    """Such as `3, 10-14 and 2 more runs`."""
+    shown = ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in spans[:most])
+    return shown + (f" and {len(spans) - most:,} more" if spans[most:] else "")
+
+
+def _score(value: float | None) -> str:
+    return "-" if value is None else f"{value:z.2f}"
+
+
+def _write_found(file: FileAudit, path: Path) -> None:
+    from veilmeter.annotations import write_mot
+    from veilmeter.boxes import Boxes
+
+    rows = sorted({(each.original_frame, each.xywh) for each in file.found})
+    # An id for each row, and none that is taken, so that `apply` draws no line between strangers.
+    first = max([0, *(track.track or 0 for track in file.tracks)]) + 1
+    frames, xywh = zip(*rows, strict=True)
+    write_mot(Boxes.of(frames, xywh, range(first, first + len(rows))), path)
