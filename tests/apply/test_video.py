@@ -91,6 +91,20 @@ def test_a_filter_looks_as_it_does_in_evaluate(tmp_path, pix_fmt, filter):
     assert np.abs(got.astype(int) - expected).mean() <= (4 if tags else 0)
 
 
+@pytest.mark.parametrize("pix_fmt", ["yuv420p", "yuv444p10le", "yuv411p"])
+@pytest.mark.parametrize(("matrix", "levels"), [(1, 1), (6, 2), (9, 1)])
+@pytest.mark.parametrize("ellipse", [False, True])
+def test_a_filter_keeps_a_flat_colour(tmp_path, pix_fmt, matrix, levels, ellipse):
+    red = [np.full((64, 96, 3), (200, 40, 90), np.uint8)]
+    tags = {"colorspace": matrix, "color_range": levels}
+    source = encode(tmp_path / "in.mkv", red, "ffv1", pix_fmt, tags=tags)
+    out = cover(source, tmp_path / "out.mkv", filter="blur=5", ellipse=ellipse)
+    for old, new in zip(
+        *(planes_of(stored_frames(path)[0]) for path in (source, out)), strict=True
+    ):
+        assert np.abs(new.astype(int) - old).max() <= 2 * 4 ** (old.itemsize - 1)
+
+
 def test_the_fill_does_not_depend_on_what_it_covers(tmp_path, rng):
     outputs = []
     for number in range(2):

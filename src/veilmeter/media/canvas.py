@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
@@ -50,7 +51,7 @@ class Canvas(ABC):
             if stencil is None:
                 target[...] = new
             else:
-                blocks = _on_grid(stencil, corners, step)
+                blocks = _on_grid(stencil.view(np.uint8), corners, step)
                 chosen = blocks.reshape(len(target), step[1], -1, step[0]).any(axis=(1, 3))
                 target[chosen] = np.broadcast_to(new, target.shape)[chosen]
 
@@ -93,16 +94,17 @@ class FrameCanvas(Canvas):
     def _split(self, corners: Sequence[int], pixels: NDArray[Any]) -> Sequence[NDArray[Any]]:
         if self._layout.family == "gray":
             return [pixels]
-        left, top, right, bottom = corners
-        across, down = self._layout.chroma_step
-        grown = av.VideoFrame.from_ndarray(_on_grid(pixels, corners, (across, down)), self._packed)
-        first, *others = planes_of(self._layout.converted(grown, self._reformatter))
-        x, y = left % across, top % down
-        return [first[y : y + bottom - top, x : x + right - left], *others[:2]]
+        # Not by FFmpeg, whose converter takes longer to set up for a new size than to run.
+        values = cv2.transform(pixels, self._layout.from_rgb)
+        first, *others = cv2.split(np.minimum(values, 2**self._layout.bits - 1))
+        step = self._layout.chroma_step
+        padded = (_on_grid(plane, corners, step) for plane in others)
+        scale = 1 / step[0], 1 / step[1]
+        return [first, *(cv2.resize(p, None, None, *scale, cv2.INTER_AREA) for p in padded)]
 
 
 def _on_grid(box: NDArray[Any], corners: Sequence[int], step: tuple[int, int]) -> NDArray[Any]:
     """A box's values, with their edges repeated out to whole samples."""
     left, top, right, bottom = corners
-    padding = [(top % step[1], -bottom % step[1]), (left % step[0], -right % step[0]), (0, 0)]
-    return np.pad(box, padding[: box.ndim], "edge")
+    borders = top % step[1], -bottom % step[1], left % step[0], -right % step[0]
+    return cv2.copyMakeBorder(box, *borders, cv2.BORDER_REPLICATE)

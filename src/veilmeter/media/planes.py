@@ -13,6 +13,15 @@ from numpy.typing import NDArray
 
 _PLANAR = re.compile(r"(yuv[aj]?4(?:44|22|20|40|11|10)p|gbra?p|gray)(?:(?:9|1[0246])le)?")
 _UNSPECIFIED, _BT709 = 2, 1
+#: For FFmpeg's matrix tags: the converter's name, and the shares of red and of blue in luma.
+_MATRICES = {
+    _BT709: ("ITU709", 0.2126, 0.0722),
+    4: ("FCC", 0.30, 0.11),
+    7: ("SMPTE240M", 0.212, 0.087),
+    **dict.fromkeys([9, 10], ("BT2020", 0.2627, 0.0593)),
+}
+#: For the other tags, and for untagged footage.
+_BT601 = ("ITU601", 0.299, 0.114)
 
 
 class ColourTags(NamedTuple):
@@ -80,6 +89,21 @@ class Layout:
         stored = av.VideoFormat(self.name)
         return 4 // stored.chroma_width(4), 4 // stored.chroma_height(4)
 
+    @cached_property
+    def from_rgb(self) -> NDArray[np.float64]:
+        """The 3x4 map to the planes' samples from RGB of 8 bits, or of 16 if they have over 8."""
+        top, unit = 2**self.bits - 1, 2 ** (self.bits - 8)
+        weights, offsets = top * np.eye(3)[[1, 2, 0]], [0, 0, 0]
+        if self.is_yuv:
+            _, red, blue = _MATRICES.get(self.tags.colorspace, _BT601)
+            luma = np.array([red, 1 - red - blue, blue])
+            chroma = (np.eye(3)[[2, 0]] - luma) / [[2 - 2 * blue], [2 - 2 * red]]
+            full = self.tags.color_range == ColorRange.JPEG
+            spans = (top, top) if full else (219 * unit, 224 * unit)
+            weights = np.vstack([spans[0] * luma, spans[1] * chroma])
+            offsets = [0 if full else 16 * unit, 128 * unit, 128 * unit]
+        return np.column_stack([weights / (255 if self.bits == 8 else 65535), offsets])
+
     def is_that_of(self, frame: av.VideoFrame) -> bool:
         return frame.format.name.replace("yuvj", "yuv") == self.name
 
@@ -99,17 +123,13 @@ def convert(
     frame: av.VideoFrame, name: str, tags: ColourTags, reformatter: VideoReformatter
 ) -> av.VideoFrame:
     """The frame in another pixel format, with the matrix and range of `tags` if that is YUV."""
-    matrix = _MATRICES.get(tags.colorspace, "ITU601") if name.startswith("yuv") else None
+    matrix = _MATRICES.get(tags.colorspace, _BT601)[0] if name.startswith("yuv") else None
     levels = (tags.color_range or ColorRange.MPEG) if matrix else None
     frame = reformatter.reformat(
         frame, format=name, dst_colorspace=matrix, dst_color_range=levels, threads=1
     )
     tags.put(frame)
     return frame
-
-
-#: The converter's name for each of FFmpeg's matrix tags. Untagged footage is BT.601.
-_MATRICES = {1: "ITU709", 4: "FCC", 7: "SMPTE240M", 9: "BT2020", 10: "BT2020"}
 
 
 def planes_of(frame: av.VideoFrame) -> list[NDArray[Any]]:
