@@ -1,6 +1,8 @@
 """The result of `faces`: who is still detected and recognised under each setting."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
 
 from veilmeter.results.base import Cell, Interval, Model, Result, Table, flat
 
@@ -104,7 +106,7 @@ class FaceSetInfo(Model):
     layout: str
     #: People in the gallery, and those of them who have a probe that was filtered.
     people: int
-    people_probed: int
+    people_probed: int = Field(ge=1)
     gallery: int
     probes: int
     #: The probes that were filtered: those that the first detector found, or all cropped ones.
@@ -131,6 +133,22 @@ class FacesResult(Result):
     detectors: list[str]
     recognizers: list[RecognizerInfo]
     summary: list[FacesRow]
+
+    @model_validator(mode="after")
+    def _rows_agree(self) -> Self:
+        if not (self.summary and self.detectors and self.face_sizes and self.clear.recognition):
+            raise ValueError("it has no figures")
+        ran = [each.name for each in self.recognizers if not each.skipped]
+        attacks = [(name, attacker, len(self.cmc_ranks)) for name in ran for attacker in ATTACKERS]
+        for row in self.summary:
+            if (
+                [(each.recognizer, each.attacker, len(each.cmc)) for each in row.recognition]
+                != attacks
+                or set(row.detection_by) != set(self.detectors)
+                or len(row.by_size) != len(self.face_sizes)
+            ):
+                raise ValueError(f"the row of {row.setting!r} lacks figures")
+        return self
 
     @property
     def clear(self) -> FacesRow:

@@ -66,6 +66,11 @@ def measure_faces(
     clear = next(outcomes)
     detector_names = [str(each.describe()["detector"]) for each in detectors]
     summary = Summary(located, recognizers, detector_names, clear, far)
+    rows, notes = [], []
+    for treatment, outcome in zip(treatments, chain([clear], outcomes), strict=True):
+        rows.append(summary.row(treatment, outcome))
+        if isinstance(treatment, ToolOutput):
+            notes += _output_notes(treatment.name, outcome, info)
     result = FacesResult(
         detail_version=DETAIL_VERSION,
         settings={"filters": [str(each) for each in settings], "cropped": cropped, "seed": seed},
@@ -79,13 +84,9 @@ def measure_faces(
         recognizers=[RecognizerInfo(name=each.name, deep=each.deep) for each in recognizers]
         + [RecognizerInfo(name=n, deep=False, skipped=why) for n, why in skipped.items()]
         + [RecognizerInfo(name=n, deep=True, skipped=why) for n, why in lineup.missing.items()],
-        summary=[],
+        summary=rows,
     )
-    result.notes += _notes(face_set, result)
-    for treatment, outcome in zip(treatments, chain([clear], outcomes), strict=True):
-        result.summary.append(summary.row(treatment, outcome))
-        if isinstance(treatment, ToolOutput):
-            result.notes += _output_notes(treatment.name, outcome, info)
+    result.notes += [*_notes(face_set, result), *notes]
     return result
 
 

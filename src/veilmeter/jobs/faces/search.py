@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from veilmeter.images import Image, to_grey
 from veilmeter.jobs.faces.sets.model import EyePixels
 from veilmeter.vision.detect import Detector, Faces, ViolaJones
-from veilmeter.vision.overlap import iou
+from veilmeter.vision.overlap import intersections, iou
 from veilmeter.vision.recognize.base import USUAL_EYES
 
 #: A face is still detected if its box overlaps the clear one this much.
@@ -37,43 +37,43 @@ class Subject:
 def find_subject(
     image: Image, detectors: Sequence[Detector], given: Box | None, eyes: EyePixels | None
 ) -> Subject:
-    """The face in the given box, else the one at the eyes, else the most prominent one.
+    """The face at the eyes, else the most prominent one; inside the given box, if there is one.
 
     Its box is the given one, else that of the first detector that finds it.
     """
-    found = [_detect(detector, image, given) for detector in detectors]
-    # Viola-Jones sees faces in collars and walls, so one with landmarks says where to look.
-    surest = [faces for faces in found if np.isfinite(faces.landmarks).any()]
-    place = np.full(4, np.nan)
-    if given is not None:
-        place = given
-    elif eyes is not None:
-        place = _box_around(np.reshape(eyes, (2, 2)))
-    elif surest:
-        place = _most_prominent(surest[0], image)
-    elif any(found):
-        place = next(filter(len, found)).xywh[0]
-    own = Faces.joined([_nearest(faces, place) for faces in found])
+    place = np.full(4, np.nan) if eyes is None else _box_around(np.reshape(eyes, (2, 2)))
+    found: dict[int, Faces] = {}
+    # Viola-Jones sees faces in collars and walls, so any other detector says where to look.
+    for number, detector in sorted(
+        enumerate(detectors), key=lambda d: isinstance(d[1], ViolaJones)
+    ):
+        faces = _detect(detector, image, given, place)
+        if given is not None:
+            faces = faces[2 * intersections(faces.xywh, given) > faces.xywh[:, 2:].prod(axis=1)]
+        if np.isnan(place[0]) and len(faces):
+            place = _most_prominent(faces[:1] if isinstance(detector, ViolaJones) else faces, image)
+        found[number] = faces
+    own = Faces.joined([_nearest(found[number], place) for number in range(len(detectors))])
     boxes = own.xywh[np.isfinite(own.xywh[:, 0])]
     points = own.landmarks[np.isfinite(own.landmarks[:, 0, 0]), :2]
     return Subject(
-        boxes[0] if given is None and len(boxes) else place,
+        given if given is not None else boxes[0] if len(boxes) else place,
         own.xywh,
         points[0] if len(points) else np.full((2, 2), np.nan),
     )
 
 
-def still_detected(detector: Detector, image: Image, clear: Box, given: Box | None) -> bool:
-    """Whether the detector finds a face where it found the clear one."""
+def still_detected(detector: Detector, image: Image, clear: Box, box: Box) -> bool:
+    """Whether the detector finds a face where it found the clear one. `box` was filtered."""
     if np.isnan(clear[0]):
         return False
-    if isinstance(detector, ViolaJones):
-        detector = _OfOneSize(detector.neighbours, detector.scale_step, detector.cascade, clear[2])
-    return bool((iou(_detect(detector, image, given).xywh, clear) >= SAME_PLACE).any())
+    return bool((iou(_detect(detector, image, box, clear).xywh, clear) >= SAME_PLACE).any())
 
 
-def _detect(detector: Detector, image: Image, given: Box | None) -> Faces:
-    if given is None or tuple(given) != (0, 0, *image.shape[1::-1]):
+def _detect(detector: Detector, image: Image, box: Box | None, expected: Box) -> Faces:
+    if isinstance(detector, ViolaJones) and np.isfinite(expected[2]):
+        detector = _OfOneSize(**asdict(detector), side=expected[2])
+    if box is None or tuple(box) != (0, 0, *image.shape[1::-1]):
         return detector(image)
     # A detector needs some room around a tightly cropped face.
     margin = min(image.shape[:2]) // 5
@@ -112,4 +112,5 @@ class _OfOneSize(ViolaJones):
             loaded[self.cascade] = cv2.CascadeClassifier(str(self._file))
         least = (int(0.6 * self.side),) * 2
         search = loaded[self.cascade].detectMultiScale
-        return Faces.of(search(to_grey(image), self.scale_step, self.neighbours, minSize=least))
+        boxes = search(to_grey(image), self.scale_step, self.neighbours, minSize=least)
+        return Faces.of(sorted(map(tuple, boxes)))

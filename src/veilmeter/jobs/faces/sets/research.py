@@ -156,6 +156,7 @@ def read_chokepoint(folder: Path, files: list[Path], eyes: Path | None) -> FaceS
 
 
 def _split_by_sequence(face_set: FaceSet) -> FaceSet:
+    face_set.pictures.sort(key=lambda each: each.name.upper())
     sequences = [file.parent.name for file in face_set.files]
     first = {p.person: s for p, s in reversed(list(zip(face_set.pictures, sequences, strict=True)))}
     split = [
