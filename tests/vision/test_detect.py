@@ -26,8 +26,8 @@ def test_one_pass_equals_opencv(size):
 
 
 @needs_yunet
-@pytest.mark.parametrize("width", [16, 30, 60, 150, 400, 900, 1200])
-def test_faces_from_small_to_the_whole_frame(width):
+@pytest.mark.parametrize("width", [12, 30, 60, 150, 400, 900, 1200])
+def test_faces_from_12_pixels_to_the_whole_frame(width):
     frame = plain(1920, 1080)
     box = paste_face(frame, 960 - width // 2, 540 - round(width * 0.6), width)
     faces = YuNet()(frame)
@@ -81,6 +81,26 @@ def test_distinct_drops_repeats_and_parts_but_keeps_neighbours():
     boxes = [[1, 0, 10, 10], [0, 0, 10, 10], [2, 2, 3, 3], [7, 0, 10, 10]]
     kept = Faces.of(boxes, [0.8, 0.9, 0.7, 0.6]).distinct()
     assert kept.score.tolist() == [0.9, 0.6]
+
+
+def test_distinct_in_a_crowd(rng):
+    faces = Faces.of([(20 * i, 0, 10, 10) for i in range(300)], rng.uniform(0.6, 1, 300))
+    parts = Faces.of(faces.xywh * [1, 1, 0.3, 0.3], 0.5)
+    assert np.array_equal(Faces.joined([parts, faces]).distinct().score, -np.sort(-faces.score))
+
+
+def test_a_doubtful_box_yields_to_a_nearly_as_sure_one_only():
+    boxes = [[0, 0, 8, 10], [0, 0, 10, 10]]
+    assert Faces.of(boxes, [0.9, 0.8]).distinct([True, False]).score.tolist() == [0.8]
+    assert Faces.of(boxes, [0.9, 0.2]).distinct([True, False]).score.tolist() == [0.9]
+
+
+@needs_yunet
+def test_a_second_look_finds_a_face_that_one_pass_doubts():
+    frame = plain(96, 96)
+    box = paste_face(frame, 40, 40, 12)
+    assert not len(YuNet().one_pass(frame))
+    assert iou(YuNet()(frame).xywh, box) > 0.5
 
 
 def two_faces(image):

@@ -26,6 +26,8 @@ STRONG_REACH, WEAK_REACH = 1.2, 0.6
 GAP_REACH = 2.0
 #: How many times larger or smaller it may have become.
 GROWTH = 1.8
+#: The share of its detections that must be likely, in a track without a sure one.
+LIKELY_OFTEN = 0.25
 #: A track's speed at either end is taken over this many detections.
 SPEED_OVER = 5
 
@@ -88,7 +90,7 @@ def _cheapest_pairs(costs: Floats) -> Iterator[tuple[int, int]]:
 
 
 def _chains(shot: Boxes, linking: Linking) -> list[Rows]:
-    """The rows of each chain that has a strong detection."""
+    """The rows of each chain that has a sure detection, or is often likely."""
     places, strong = _places(shot.xywh), shot.score >= linking.likely
     # For each row: its chain's first row, its speed, and whether it has had a strong detection.
     chain, speed, confirmed = np.arange(len(shot)), np.zeros((len(shot), 3)), strong.copy()
@@ -112,7 +114,9 @@ def _chains(shot: Boxes, linking: Linking) -> list[Rows]:
             chain[row], going_on[end] = chain[last], True
             confirmed[row] |= confirmed[last]
         ends = np.concatenate([ends[~going_on], rows])
-    kept = np.flatnonzero(np.isin(chain, chain[strong]))
+    # Over many frames, clutter is bound to look likely once.
+    often = np.bincount(chain, strong) >= LIKELY_OFTEN * np.bincount(chain)
+    kept = np.flatnonzero(often[chain] | np.isin(chain, chain[shot.score >= linking.sure]))
     kept = kept[np.argsort(chain[kept], kind="stable")]
     return np.split(kept, np.flatnonzero(np.diff(chain[kept])) + 1)
 

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -16,6 +17,9 @@ from veilmeter.vision.overlap import intersections
 SAME_FACE = 0.4
 #: A box that has more of its area inside a surer one is a part of that face.
 PART_OF_FACE, DOUBTFUL_PART = 0.8, 0.5
+#: The share of its score with which a doubtful box competes.
+DOUBTFUL_RANK = 0.75
+_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,17 +63,20 @@ class Faces:
         return Faces(xywh.reshape(-1, 4), self.score, landmarks)
 
     def distinct(self, doubtful: ArrayLike = False) -> Faces:
-        """The surest box of each face, surest first. `doubtful` rows yield to any other."""
-        area = self.xywh[:, 2] * self.xywh[:, 3]
-        own = area * np.where(doubtful, DOUBTFUL_PART, PART_OF_FACE)
-        left, kept = np.argsort(np.asarray(doubtful, np.float64) - self.score, kind="stable"), []
-        while len(left):
-            best, left = left[0], left[1:]
-            kept.append(best)
-            shared = intersections(self.xywh[best], self.xywh[left])
-            other = shared <= SAME_FACE * (area[best] + area[left] - shared)
-            left = left[other & (shared <= own[left])]
-        return self[np.array(sorted(kept, key=lambda row: -self.score[row]), np.int64)]
+        """The surest box of each face, surest first. `doubtful` rows yield more readily."""
+        rank = self.score * np.where(doubtful, DOUBTFUL_RANK, 1)
+        # Shifted, since OpenCV drops a score of 0.
+        kept = np.array(
+            cv2.dnn.NMSBoxes(self.xywh.tolist(), (rank + 1).tolist(), 0, SAME_FACE), int
+        )
+        own = self.xywh[:, 2] * self.xywh[:, 3] * np.where(doubtful, DOUBTFUL_PART, PART_OF_FACE)
+        boxes, is_part = self.xywh[kept], np.zeros(len(kept), bool)
+        for start in range(0, len(kept), _AT_ONCE):
+            rows = slice(start, start + _AT_ONCE)
+            within = intersections(boxes[rows, None], boxes[: rows.stop]) > own[kept[rows], None]
+            is_part[rows] = np.tril(within, start - 1).any(axis=1)
+        kept = kept[~is_part]
+        return self[kept[np.argsort(-self.score[kept], kind="stable")]]
 
 
 class Detector(ABC):

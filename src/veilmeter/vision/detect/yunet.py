@@ -2,42 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import pairwise, product
 from math import ceil, inf
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from veilmeter.errors import InputError
 from veilmeter.images import Image, resized
 from veilmeter.vision.detect.base import Detector, Faces
-from veilmeter.vision.models import YUNET, open_session
+from veilmeter.vision.detect.network import STRIDES, graph_of_any_size, one_pass
+from veilmeter.vision.models import YUNET
+from veilmeter.vision.overlap import intersections, iou
 
-#: The spacing of the network's three grids of answers. Its input is a multiple of the last.
-STRIDES = (8, 16, 32)
 #: The narrowest and widest face that one pass finds well, in its own pixels.
 NARROWEST, WIDEST = 12, 240
 #: A tile's activations stay in the processor's cache, which nearly halves a pixel's cost.
 TILE = 640
 #: A face that is wider, and lies across two tiles, is seen whole at a coarser scale.
 OVERLAP = 64
-
-_session = cache(open_session)
-
-
-def _graph_of_any_size() -> bytes:
-    """The hub's file declares a 640x640 input, though nothing in the network depends on that."""
-    import onnx
-
-    model = onnx.load(YUNET.path())
-    height, width = model.graph.input[0].type.tensor_type.shape.dim[2:]
-    height.dim_param, width.dim_param = "height", "width"
-    del model.graph.value_info[:]
-    for output in model.graph.output:
-        output.type.tensor_type.shape.dim[1].dim_param = f"cells_{output.name}"
-    return bytes(model.SerializeToString())
+#: A face that is narrower than this and scores between these gets a second look, enlarged to
+#: that width in a cell of this side. Most real ones are then clear, and few false alarms are.
+SMALL, FAINT, CLEAR, CELL = 24, 0.1, 0.6, 64
+CELLS = TILE // CELL
 
 
 @dataclass(frozen=True)
@@ -54,7 +43,7 @@ class YuNet(Detector):
     min_face: float = NARROWEST
     scale_step: float = 3.0
     #: Travels with the detector, so that a cluster's workers need no model file.
-    graph: bytes = field(default_factory=_graph_of_any_size, repr=False)
+    graph: bytes = field(default_factory=graph_of_any_size, repr=False)
 
     def __post_init__(self) -> None:
         if not 0 < self.threshold <= 1:
@@ -78,19 +67,20 @@ class YuNet(Detector):
         height, width = image.shape[:2]
         found: list[Faces] = []
         cut: list[bool] = []
-        scale, level = NARROWEST / self.min_face, image
+        scale = finest = NARROWEST / self.min_face
+        level = image
         while True:
             if scale < 1:
                 size = max(1, round(width * scale)), max(1, round(height * scale))
                 level = resized(level, size)
-            for faces, at_edge in self._by_tiles(level, max(scale, 1)):
+            for faces, at_edge in self._by_tiles(level, max(scale, 1), scale == finest):
                 cut.extend(at_edge)
                 found.append(faces.mapped((width / level.shape[1], height / level.shape[0])))
             if min(width, height) * scale <= WIDEST and max(width, height) * scale <= TILE:
-                return Faces.joined(found).distinct(doubtful=cut)
+                return self._after_second_look(image, Faces.joined(found).distinct(doubtful=cut))
             scale /= self.scale_step
 
-    def _by_tiles(self, image: Image, zoom: float) -> Iterator[tuple[Faces, Any]]:
+    def _by_tiles(self, image: Image, zoom: float, finest: bool) -> Iterator[tuple[Faces, Any]]:
         """Each tile's answers, and which of them the tile may have cut.
 
         Tiles are enlarged one by one, so that no enlarged picture is ever held whole.
@@ -101,7 +91,8 @@ class YuNet(Detector):
             size = np.array(tile.shape[1::-1])
             if zoom > 1:
                 tile = resized(tile, (round(size[0] * zoom), round(size[1] * zoom)))
-            faces = self.one_pass(tile)
+            faces = one_pass(self.graph, tile, min(FAINT, self.threshold))
+            faces = faces[(faces.score >= self.threshold) | (finest & (faces.xywh[:, 2] < SMALL))]
             if len(faces):
                 faces = faces.mapped(size / tile.shape[1::-1], (columns.start, rows.start))
                 x, y, w, h = faces.xywh.T
@@ -109,33 +100,40 @@ class YuNet(Detector):
 
     def one_pass(self, image: Image) -> Faces:
         """Every answer of the network above the threshold, at the picture's own scale."""
-        height, width = image.shape[:2]
-        grid = STRIDES[-1]
-        blob = np.zeros((1, 3, ceil(height / grid) * grid, ceil(width / grid) * grid), np.float32)
-        planes = [image] * 3 if image.ndim == 2 else cv2.split(image)[::-1]
-        for channel, plane in enumerate(planes):
-            blob[0, channel, :height, :width] = plane
-        outputs = _session(self.graph).run(None, {"input": blob})
-        found = [
-            self._decoded(stride, blob.shape[3] // stride, *outputs[index :: len(STRIDES)])
-            for index, stride in enumerate(STRIDES)
-        ]
-        return Faces.joined([faces for faces in found if faces is not None])
+        return one_pass(self.graph, image, self.threshold)
 
-    def _decoded(self, stride: int, columns: int, *outputs: Any) -> Faces | None:
-        is_face, is_object, boxes, points = outputs
-        squared = (is_face * is_object).ravel()
-        cells = np.flatnonzero(squared >= self.threshold**2)
-        if not len(cells):
-            return None
-        cell = np.stack(np.divmod(cells, columns)[::-1], axis=1)
-        box = boxes[0, cells].astype(np.float64)
-        size = np.exp(box[:, 2:])
-        return Faces(
-            np.hstack([cell + box[:, :2] - size / 2, size]) * stride,
-            np.sqrt(squared[cells], dtype=np.float64),
-            (cell[:, None] + points[0, cells].reshape(-1, 5, 2)) * stride,
-        )
+    def _after_second_look(self, image: Image, faces: Faces) -> Faces:
+        """Small, doubtful faces are looked at again: many at once, side by side in one picture."""
+        clear = faces.score >= max(CLEAR, self.threshold)
+        doubtful = faces.xywh[~clear & (faces.xywh[:, 2] * NARROWEST < SMALL * self.min_face)]
+        found = [faces[faces.score >= self.threshold]]
+        for start in range(0, len(doubtful), CELLS**2):
+            boxes = doubtful[start : start + CELLS**2]
+            shared = intersections(boxes[:, None], faces.xywh[clear]).sum(axis=1)
+            boxes = boxes[shared < boxes[:, 2] * boxes[:, 3] / 4]  # not a clear face's ear
+            if not len(boxes):
+                continue
+            mosaic, places = _mosaic(image, boxes)
+            seen = one_pass(self.graph, mosaic, max(CLEAR, self.threshold))
+            scores = np.where(iou(places[:, None], seen.xywh) > 0.3, seen.score, 0)
+            for row in np.flatnonzero(scores.any(axis=1)):
+                scale = boxes[row, 2] / SMALL
+                best = seen[scores[row].argmax(keepdims=True)]
+                found.append(best.mapped(scale, boxes[row, :2] - places[row, :2] * scale))
+        return Faces.joined(found).distinct() if len(found) > 1 else found[0]
+
+
+def _mosaic(image: Image, xywh: NDArray[np.float64]) -> tuple[Image, NDArray[np.float64]]:
+    """A cell for each box, with the box `SMALL` wide in its middle; and the boxes there."""
+    across = ceil(len(xywh) ** 0.5)
+    corners = CELL * np.column_stack(np.divmod(np.arange(len(xywh)), across)[::-1])
+    mosaic = np.zeros((corners[-1, 1] + CELL, across * CELL, *image.shape[2:]), np.uint8)
+    for (x, y, width, height), (left, top) in zip(xywh.tolist(), corners.tolist(), strict=True):
+        side = max(2, round(CELL * width / SMALL))
+        around = cv2.getRectSubPix(image, (side, side), (x + width / 2, y + height / 2))
+        mosaic[top : top + CELL, left : left + CELL] = cv2.resize(around, (CELL, CELL))
+    sizes = xywh[:, 2:] * SMALL / xywh[:, 2:3]
+    return mosaic, np.hstack([corners + (CELL - sizes) / 2, sizes])
 
 
 class _Span(NamedTuple):

@@ -1,0 +1,62 @@
+"""One pass of YuNet's network in ONNX Runtime, on a picture of any size."""
+
+import re
+from functools import cache
+from math import ceil
+from typing import Any
+
+import cv2
+import numpy as np
+
+from veilmeter.images import Image
+from veilmeter.vision.detect.base import Faces
+from veilmeter.vision.models import YUNET, open_session
+
+#: The spacing of the network's three grids of answers. Its input is a multiple of the last.
+STRIDES = (8, 16, 32)
+
+_session = cache(open_session)
+
+
+def graph_of_any_size() -> bytes:
+    """The hub's file declares a 640x640 input, though nothing in the network depends on that.
+
+    Importing `onnx` to say so would take half a second. The hash pins the file, so its bytes are
+    edited instead: every declared size after the input's channels is moved from protobuf field 1
+    to field 4, which readers skip.
+    """
+    model = YUNET.path().read_bytes()
+    start = model.index(b"\n\x03\x08\x80\x05" * 2)  # two dimensions of 640
+    return model[:start] + re.sub(rb"(\n[\x02\x03])\x08", b"\\1\x20", model[start:])
+
+
+def one_pass(graph: bytes, image: Image, threshold: float) -> Faces:
+    """Every answer of the network above the threshold, at the picture's own scale."""
+    height, width = image.shape[:2]
+    grid = STRIDES[-1]
+    blob = np.zeros((1, 3, ceil(height / grid) * grid, ceil(width / grid) * grid), np.float32)
+    planes = [image] * 3 if image.ndim == 2 else cv2.split(image)[::-1]
+    for channel, plane in enumerate(planes):
+        blob[0, channel, :height, :width] = plane
+    outputs = _session(graph).run(None, {"input": blob})
+    found = [
+        _decoded(threshold, stride, blob.shape[3] // stride, *outputs[index :: len(STRIDES)])
+        for index, stride in enumerate(STRIDES)
+    ]
+    return Faces.joined([faces for faces in found if faces is not None])
+
+
+def _decoded(threshold: float, stride: int, columns: int, *outputs: Any) -> Faces | None:
+    is_face, is_object, boxes, points = outputs
+    squared = (is_face * is_object).ravel()
+    cells = np.flatnonzero(squared >= threshold**2)
+    if not len(cells):
+        return None
+    cell = np.stack(np.divmod(cells, columns)[::-1], axis=1)
+    box = boxes[0, cells].astype(np.float64)
+    size = np.exp(box[:, 2:])
+    return Faces(
+        np.hstack([cell + box[:, :2] - size / 2, size]) * stride,
+        np.sqrt(squared[cells], dtype=np.float64),
+        (cell[:, None] + points[0, cells].reshape(-1, 5, 2)) * stride,
+    )
