@@ -80,12 +80,18 @@ def staged_file(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> 
 
 @contextmanager
 def staged_folder(
-    folder: Path, *, overwrite: bool, inputs: Iterable[Path] = (), expected: Iterable[str] = ()
+    folder: Path,
+    *,
+    overwrite: bool,
+    inputs: Iterable[Path] = (),
+    expected: Iterable[str] = (),
+    replaces: tuple[str, ...] = ("",),
 ) -> Iterator[Path]:
     """Yield an empty hidden folder, whose files move into `folder` if the block succeeds.
 
     `expected` names files that will be written, so that a clash stops the run before its work.
-    Files in `folder` that Veilmeter did not write are left alone.
+    `overwrite` also removes the earlier output whose names start with one of `replaces`. Files
+    that Veilmeter did not write are left alone.
     """
     inputs = list(inputs)
     if folder.exists() and not folder.is_dir():
@@ -98,32 +104,36 @@ def staged_folder(
     with _staging(stage, folder):
         stage.mkdir()
         yield stage
-        _move_in(stage, folder, overwrite, inputs)
+        _move_in(stage, folder, overwrite, inputs, replaces)
     for left_by_a_killed_run in home.glob(f"{prefix}*"):
         _remove(left_by_a_killed_run)
 
 
-def _move_in(stage: Path, folder: Path, overwrite: bool, inputs: list[Path]) -> None:
+def _move_in(
+    stage: Path, folder: Path, overwrite: bool, inputs: list[Path], replaces: tuple[str, ...]
+) -> None:
     names = sorted(p.relative_to(stage).as_posix() for p in stage.rglob("*") if p.is_file())
-    (stage / LISTING).write_text(json.dumps(names), encoding="utf-8")
+    earlier = _listed(folder) - set(names)
+    stale = {name for name in earlier if overwrite and name.startswith(replaces)}
+    listing = sorted({*names, *earlier} - stale)
+    (stage / LISTING).write_text(json.dumps(listing), encoding="utf-8")
     if not folder.exists():
         stage.rename(folder)
         return
     for name in names:
         check_target(folder / name, overwrite=overwrite, inputs=inputs)
-    stale = _listed(folder) - {folder / name for name in names} if overwrite else set()
     for name in [*names, LISTING]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (stage / name).replace(folder / name)
     kept = {given.resolve() for given in inputs}
-    for path in stale:
+    for path in (folder / name for name in stale):
         if path.resolve() not in kept:
             path.unlink(missing_ok=True)
 
 
-def _listed(folder: Path) -> set[Path]:
-    listing = folder / LISTING
-    if not listing.exists():
+def _listed(folder: Path) -> set[str]:
+    try:
+        names = json.loads((folder / LISTING).read_bytes())
+    except (FileNotFoundError, ValueError):
         return set()
-    paths = {folder / name for name in json.loads(listing.read_bytes())}
-    return {path for path in paths if path.resolve().is_relative_to(folder.resolve())}
+    return {name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())}

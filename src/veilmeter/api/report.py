@@ -1,13 +1,12 @@
 """Draws one report from stored results."""
 
-import json
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
 from veilmeter.errors import InputError
-from veilmeter.output import LISTING, staged_folder
+from veilmeter.output import staged_folder
 from veilmeter.reporting import REPORT, write_report
 from veilmeter.results.base import Result
 from veilmeter.results.load import load_result
@@ -35,11 +34,10 @@ def report(
     if not given:
         raise InputError("give at least one result to report on.")
     loaded = [item if isinstance(item, Result) else load_result(item) for item in given]
+    if any(result.kind == "apply" for result in loaded):
+        raise InputError("a manifest of apply has no report. Run `veilmeter audit` for one.")
     folder = Path(out)
-    # Drawing a run's report again must not sweep away the run's results as stale output.
-    listing = folder / LISTING
-    earlier = json.loads(listing.read_bytes()) if listing.is_file() else []
-    kept = [folder / name for name in earlier if not name.startswith((REPORT, "figures/"))]
-    with staged_folder(folder, overwrite=overwrite, inputs=kept, expected=[REPORT]) as stage:
+    own = REPORT, "figures/"
+    with staged_folder(folder, overwrite=overwrite, expected=[REPORT], replaces=own) as stage:
         write_report(loaded, stage)
     return folder / REPORT

@@ -10,11 +10,11 @@ from pydantic import ValidationError
 from veilmeter.errors import InputError
 from veilmeter.results.base import FORMAT, Result
 
-KINDS = ("evaluate", "faces", "audit", "study")
+KINDS = ("evaluate", "faces", "apply", "audit", "study")
 
 
 def load_result(path: str | PathLike[str]) -> Result:
-    """Open a `result.json`, or the output folder that holds one.
+    """Open a `result.json`, the output folder that holds one, or a manifest of `apply`.
 
     Raises:
         InputError: the file is missing, damaged, or from a newer Veilmeter.
