@@ -125,7 +125,10 @@ def agreement(ours: Levels, theirs: Levels) -> float:
 
 def _judge_fill(ours: Levels, theirs: Levels, fill: NDArray[np.bool_], grid: _Grid) -> Finding:
     """A codec's ripples follow the fill's edge and its blocks. A leak follows the original."""
-    inner = cv2.erode(fill.view(np.uint8), _SQUARE).astype(np.float32)
+    # Holes are closed: under a dark mask they are the eyes and the mouth.
+    reach = np.ones((len(fill) // 8 * 2 + 1,) * 2, np.uint8)
+    closed = cv2.morphologyEx(fill.view(np.uint8), cv2.MORPH_CLOSE, reach, borderValue=0)
+    inner = cv2.erode(closed | fill, _SQUARE).astype(np.float32)
     weights = inner * grid.core
     weights /= weights.sum() + 1e-9
     colour = theirs.reshape(len(theirs), -1) @ weights.ravel()
@@ -133,6 +136,8 @@ def _judge_fill(ours: Levels, theirs: Levels, fill: NDArray[np.bool_], grid: _Gr
     rest = (theirs - colour[:, None, None]) * inner
     amplitude = np.sqrt(np.square(rest).reshape(len(rest), -1) @ weights.ravel())
     if amplitude.max() > 0.1:
+        if amplitude[0] >= 1 and agreement(ours, theirs) >= RECOGNISABLE_WHEN_SMALL:
+            return Finding.FAINT
         features = agreement(ours, rest)
         shading = _correlation(_smoothed(ours[0], grid.feature), rest[0], weights)
         if features >= RECOGNISABLE_IN_FILL + 0.07 * (len(fill) == GRIDS[0]):

@@ -142,16 +142,17 @@ def _find_placement(
     if any(np.ptp(source.sizes, axis=0).any() for source in (original, protected)):
         return None
     fit, ours, theirs = _best_sample(original, protected, pairs, placing.usual_fit)
-    if fit.score < placing.ADEQUATE and len(original) > 1:
+    best = placing.free_fit(ours, theirs, fit)
+    if len(original) > 1 and (best is not fit or fit.score < placing.ADEQUATE):
         # A camera that moves, in footage that is out of step, must not pass for a shifted picture.
-        guess = placing.settled(ours, theirs, fit)
+        guess = placing.settled(ours, theirs, fit._replace(score=0))
         retimed = pairs_by_content(original, protected, guess, runner)
-        fit, ours, theirs = _best_sample(original, protected, retimed, placing.usual_fit)
-        if fit.score < placing.ADEQUATE:
-            fit, ours, theirs = _best_sample(original, protected, pairs, placing.any_fit)
-    else:
-        fit = placing.free_fit(ours, theirs, fit)
-    return placing.settled(ours, theirs, fit)
+        fit, _, _ = _best_sample(original, protected, retimed, placing.usual_fit)
+        if fit.score >= max(best.score - 0.1, placing.ADEQUATE):
+            return fit.placement
+        if best.score < placing.ADEQUATE:
+            best, ours, theirs = _best_sample(original, protected, pairs, placing.any_fit)
+    return placing.settled(ours, theirs, best)
 
 
 def _best_sample(

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from veilmeter.jobs.track import TrackOptions
 
 TRACKED = "faces tracked in the original"
+#: The findings that stand in a frame that was not lined up, since chance does not give them.
+_PROOF = [FINDINGS.index(each) for each in (Finding.VISIBLE, Finding.FEATURES, Finding.MOVED)]
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,7 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
     alignment.check()
     matched = alignment.match != Match.NONE
     rows = table.joined(parts)
-    # Exposure is proof in itself. Nothing else is believed of a frame that was not lined up.
-    rows = rows[matched[rows["frame"]] | (table.states(rows) == EXPOSED)]
+    rows = rows[matched[rows["frame"]] | np.isin(rows["finding"], _PROOF)]
     origins, possible = [origin], rows[:0]
     if options.search is not None:
         from veilmeter.jobs.audit.search import search_protected

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.jobs.audit.picture import Corners, Levels, Picture
-from veilmeter.jobs.audit.placement import Placement
+from veilmeter.jobs.audit.placement import Placement, of_one_level
 
 CELLS = 96 * 54
 #: Levels between neighbouring cells: a slope that is evidence, and one that is none.
@@ -149,20 +149,15 @@ class _Agreement:
         change = theirs - ours
         usual = np.sort(change[::3, ::3][outside[::3, ::3]])
         offset = usual[len(usual) // 2] if len(usual) else 0
-        free = outside & ~widened(_solid_cover(theirs, np.abs(change - offset) > 10))
+        free = outside & ~widened(
+            of_one_level(theirs, flat_cells(theirs) & (np.abs(change - offset) > 10))
+        )
         steps = slopes(theirs)
         steepness = np.abs(steps)
         steep = (steepness > STEEP) & free
         agreeing = np.count_nonzero(steep & (np.abs(steps - our_steps) < 0.4 * steepness))
         evidence = int(np.count_nonzero(steep))
         return cls(steps, free, evidence, float(agreeing / max(evidence, 1)))
-
-
-def _solid_cover(levels: Levels, changed: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The flat, changed cells of one level. A wall that is out of place has many levels."""
-    cells = flat_cells(levels) & changed
-    found = np.sort(levels[cells])
-    return cells & (np.abs(levels - found[len(found) // 2]) <= 1) if len(found) else cells
 
 
 def _gain(ours: Levels, theirs: Levels, outside: NDArray[np.bool_]) -> float | None:

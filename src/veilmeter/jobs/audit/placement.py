@@ -124,7 +124,7 @@ def settled(original: Picture, protected: Picture, best: Fit) -> Placement:
         abs(_outline(original, each.seen) @ _outline(Placed(protected, each), each.seen))
         for each in options
     ]
-    scores[0] += 0.1  # With little to go on, a plain stretch is the likeliest.
+    scores[0] = max(scores[0] + 0.1, 0.7)  # With little to go on, a plain stretch is likeliest.
     return replace(options[int(np.argmax(scores))], loose=True)
 
 
@@ -135,6 +135,12 @@ def any_fit(original: Picture, protected: Picture) -> Fit:
 def place(original: Picture, protected: Picture) -> Placement:
     """The placement that one pair of pictures suggests."""
     return settled(original, protected, any_fit(original, protected))
+
+
+def of_one_level(levels: Levels, cells: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The `cells` at their median level. A cover has one level; a scene out of place has many."""
+    found = np.sort(levels[cells])
+    return cells & (np.abs(levels - found[len(found) // 2]) <= 1) if len(found) else cells
 
 
 def _outline(picture: Picture, corners: Corners) -> Levels:
@@ -164,16 +170,28 @@ def _scored(original: Picture, protected: Picture, placement: Placement) -> Fit:
     a, b = (each.luma(placement.seen, size) for each in (original, Placed(protected, placement)))
     # The edges of a solid cover have no counterpart, and would outvote a plain scene.
     solid = cv2.morphologyEx(b, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) < 0.5
-    near = cv2.dilate((solid & (np.abs(a - b) > 20)).view(np.uint8), np.ones((15, 15), np.uint8))
-    a, b = ((each - cv2.blur(each, (5, 5))) * (near == 0) for each in (a, b))
+    cover = of_one_level(b, solid & (np.abs(a - b) > 20))
+    near = cv2.dilate(cover.view(np.uint8), np.ones((15, 15), np.uint8))
     side = 16 if max(size) > 200 else 8
     tiles = max(size[0] // side, 1), max(size[1] // side, 1)
+    # Across and down on their own, since a level edge still fits after a shift sideways.
+    scores = [
+        _tile_score(*((each - cv2.blur(each, window)) * (near == 0) for each in (a, b)), tiles)
+        for window in ((5, 1), (1, 5))
+    ]
+    return Fit(min(scores), placement)
+
+
+def _tile_score(a: Levels, b: Levels, tiles: Size) -> float:
     ab, aa, bb = (cv2.resize(x, tiles, interpolation=cv2.INTER_AREA) for x in (a * b, a * a, b * b))
-    textured = bb > 2
+    textured = bb > 1
     if textured.sum() < 6:
-        return Fit(0, placement)
-    shares = np.sort(ab[textured] ** 2 / (aa[textured] * bb[textured] + 1e-3))
-    return Fit(float(shares[len(shares) // 2 :].mean()), placement)
+        return 0.0
+    ab, aa, bb = ab[textured], aa[textured], bb[textured]
+    # One gain for all tiles: on a grid of windows or bricks, any edge would fit any other.
+    gain = np.median(ab / bb)
+    shares = np.sort(np.maximum(2 * gain * ab / (aa + gain**2 * bb + 1e-3), 0) ** 2)
+    return float(shares[len(shares) // 2 :].mean())
 
 
 def _by_features(original: Picture, protected: Picture) -> Iterator[Placement]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from veilmeter.boxes import Boxes
 from veilmeter.jobs.audit.alignment import FramePair
 from veilmeter.jobs.audit.judging import FINDINGS, judge_target, regions
-from veilmeter.jobs.audit.matching import Comparison, Match
+from veilmeter.jobs.audit.matching import Comparison, Match, thumbnail
 from veilmeter.jobs.audit.picture import Corners
 from veilmeter.metrics.exposure import Finding
 from veilmeter.metrics.original import Original
@@ -30,7 +30,7 @@ STATES = ("exposed", "obscured", "removed")
 EXPOSED, OBSCURED, REMOVED = range(3)
 _STATE_OF = np.array([STATES.index(finding.state) for finding in FINDINGS])
 #: A frame in which a target melts into the background must agree this well elsewhere.
-_CLOSE = 0.8
+_CLOSE = 0.9
 
 
 def states(rows: Rows) -> NDArray[np.int64]:
@@ -75,12 +75,16 @@ def _may_be_background(
         return True
     if finding in (Finding.REPLACED, Finding.NOISE):
         return comparison.strays_near(box, pair.placement)
-    if finding is not Finding.FILLED or comparison.share >= _CLOSE:
+    shown = pair.placement.within(box)
+    if finding is not Finding.FILLED or shown is None or comparison.match != Match.EXACT:
         return False
-    # A wall is as plain as a fill, but the original has it beside the target too.
-    left, top, right, bottom = box
-    wider = pair.placement.within((2 * left - right, top, 2 * right - left, bottom)) or box
-    level = np.median(pair.placed.luma(pair.placement.within(box) or box, (4, 4)))
-    beside = pair.original.luma(wider, (12, 4))[:, [0, 1, -2, -1]]
-    wall = level > 24 and (np.abs(beside - level) < 8).mean() >= 0.5
-    return bool(wall and comparison.match == Match.EXACT)
+    # A wall is as plain as a fill. Black is taken at its word, since most tools use it.
+    level = pair.placed.luma(shown, (3, 3))[1, 1]
+    if level < 24:
+        return False
+    if comparison.strays_near(box, pair.placement):
+        return True
+    if comparison.share >= _CLOSE:
+        return False
+    wall = np.abs(thumbnail(pair.original, pair.placement) - level) < 3
+    return bool(wall.mean() > 0.1)
