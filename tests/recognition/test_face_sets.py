@@ -53,7 +53,7 @@ def test_people_are_drawn_by_the_seed(tmp_path):
     [
         "path,person,role\nx/1.png,Ann,gallery\nx/2.png,Ann,probe\nx/3.png,Bo,gallery\n",
         "\ufeffMy set\r\n\r\nRole;Subject;File\r\nGallery;Ann;x\\1.png\r\n;;\r\n"
-        "PROBE;ann ;x/2.png\r\ngallery;Bo;x/3.png",
+        "PROBE;ann\u00a0;x/2.png\r\ngallery;Bo;x/3.png",
         'image\tid\n"x/1.png"\tAnn\nx/2.png\tAnn\nx/3.png\tBo\n',
     ],
 )

@@ -225,6 +225,7 @@ def _cautions(faces: FacesResult, limits: Limits, too_small: bool, utility: floa
             f"The set is too small to tell: with {info.people_probed} people, even a filter that "
             "left attackers at chance could not be shown to meet the limit. Add people."
         )
+    yield "Only the face's box was attacked: hair, clothes and setting can give a person away too."
     if missed := info.probes - info.probes_filtered:
         yield (
             f"The detector missed {missed} of {info.probes} faces, and no filter hides a face "

@@ -66,7 +66,7 @@ def measure_faces(
     clear = next(outcomes)
     detector_names = [str(each.describe()["detector"]) for each in detectors]
     summary = Summary(located, recognizers, detector_names, clear, far)
-    rows, notes = [], []
+    rows, notes = [], list[str]()
     for treatment, outcome in zip(treatments, chain([clear], outcomes), strict=True):
         rows.append(summary.row(treatment, outcome))
         if isinstance(treatment, ToolOutput):

@@ -17,7 +17,7 @@ from veilmeter.jobs.faces.search import find_subject
 from veilmeter.jobs.faces.sets import FaceSet, Picture
 from veilmeter.jobs.faces.sets.opening import require_people
 from veilmeter.media.window import Window
-from veilmeter.vision.detect import Detector
+from veilmeter.vision.detect import Detector, ViolaJones
 from veilmeter.vision.recognize.base import USUAL_EYES
 
 _CHUNK = 16
@@ -186,7 +186,11 @@ class _Locator:
             picture = replace(picture, eyes=None)
         box = (0, 0, *size) if self.cropped else picture.box
         given = None if box is None else np.array(box, float)
-        subject = find_subject(image, self.detectors, given, picture.eyes)
+        # Only the probes' detection is reported, so a gallery picture with a box needs just eyes.
+        for_eyes = given is not None and picture.in_gallery
+        detectors = [d for d in self.detectors if not (for_eyes and isinstance(d, ViolaJones))]
+        subject = find_subject(image, detectors, given, picture.eyes)
+        undetected = np.full((len(self.detectors), 4), np.nan)
         corners = Boxes.of(0, np.nan_to_num(subject.box)).corners(size)[0]
         placed = (corners[2:] > corners[:2]).all()
         annotated = picture.eyes is not None and _within(picture.eyes, corners.tolist())
@@ -198,7 +202,7 @@ class _Locator:
             "colour": image.ndim == 3 and bool((image[..., 1:] != image[..., :1]).any()),
             "size": size,
             "corners": corners * placed,
-            "detected": subject.detected,
+            "detected": undetected if for_eyes else subject.detected,
             "eyes": eyes if _within(eyes.ravel().tolist(), corners.tolist()) else eyes * np.nan,
             "annotated": annotated,
             "found": placed and (given is not None or np.isfinite(subject.detected[0, 0])),

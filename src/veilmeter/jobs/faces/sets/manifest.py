@@ -39,7 +39,7 @@ def read_manifest(path: Path) -> FaceSet:
         face_set.pictures.append(
             Picture(
                 (path.parent / Path(cells[file].replace("\\", "/")).expanduser()).absolute(),
-                spellings.setdefault(cells[person].casefold(), cells[person]),
+                spellings.setdefault(" ".join(cells[person].casefold().split()), cells[person]),
                 in_gallery,
                 eye_pixels(points) if points else None,
                 _numbers(table, line, [cells[column] for column in box]),
