@@ -1,14 +1,14 @@
 """The kernel of `pixelate`."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from veilmeter.compiled import kernel
+from veilmeter.compiled import inlined, kernel
 from veilmeter.filters.base import Pixels
 
 
-@kernel
-def fill_blocks(rows: Pixels, channels: int, block: int, out: Pixels) -> None:
-    """Fill each block with its mean, rounded half up. A row holds its channels interleaved."""
+@inlined
+def _fill_blocks(rows: Pixels, channels: int, block: int, out: Pixels) -> None:
     height, length = rows.shape
     column_sums = np.empty(length, np.uint32)
     for top in range(0, height, block):
@@ -34,3 +34,10 @@ def fill_blocks(rows: Pixels, channels: int, block: int, out: Pixels) -> None:
             row = out[y]
             for x in range(length):
                 row[x] = first[x]
+
+
+@kernel
+def pixelate(rows: Pixels, channels: int, blocks: NDArray[np.int64], stack: Pixels) -> None:
+    """For each size, fill each block with its mean, rounded half up. Channels are interleaved."""
+    for index in range(len(blocks)):
+        _fill_blocks(rows, channels, blocks[index], stack[index])

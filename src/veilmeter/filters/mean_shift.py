@@ -50,14 +50,16 @@ class MeanShift:
         self._planes, self._half_planes = _planes(image), _planes(self._half)
         self._half_wanted = _coarse_support(wanted)
         self._unwanted = 1 - wanted
+        # Kept between calls: memory this large goes back to the system, and is slow to get again.
+        self._work = np.empty((2, MAX_STEPS * min(BATCH, wanted.size) + 1, SLOTS), np.int32)
 
     def filter(self, spatial: int, colour: int, out: Image) -> None:
         """Fill `out`. The 16-bit sums hold spatial radii up to 127 and colour radii up to 255."""
         coarse = self._half.copy()
-        _shift(self._half_planes, self._half_wanted, max(spatial, 2), colour**2, coarse)
+        _shift(self._half_planes, self._half_wanted, max(spatial, 2), colour**2, self._work, coarse)
         cv2.pyrUp(coarse, out, dstsize=out.shape[1::-1])
         redo = _near_colour_steps(_planes(coarse), max(colour**2, 16), self._wanted)
-        _shift(self._planes, redo, 2 * spatial, colour**2, out)
+        _shift(self._planes, redo, 2 * spatial, colour**2, self._work, out)
         cv2.copyTo(self._image, self._unwanted, out)
 
 
@@ -210,13 +212,12 @@ def _start_states(planes: Planes, mask: Mask, position: int, states: States) -> 
 
 
 @kernel
-def _shift(planes: Planes, mask: Mask, diameter: int, limit: int, out: Image) -> None:
+def _shift(planes: Planes, mask: Mask, diameter: int, limit: int, work: States, out: Image) -> None:
     """Write the final colour of each masked pixel. `diameter` is twice the spatial radius."""
-    capacity = MAX_STEPS * min(BATCH, mask.size) + 1
-    states, results = np.empty((capacity, SLOTS), np.int32), np.empty((capacity, SLOTS), np.int32)
+    states, results = work[0], work[1]
     # The state that a state's result is; itself where the pixel stops there.
-    successor = np.empty(capacity, np.uint16)
-    keys = np.empty(capacity, np.uint64)
+    successor = np.empty(len(states), np.uint16)
+    keys = np.empty(len(states), np.uint64)
     position = 0
     while position < mask.size:
         pixels, position = _start_states(planes, mask, position, states)

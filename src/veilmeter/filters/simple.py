@@ -1,6 +1,9 @@
 """The filters that are one operation on the region."""
 
+from collections.abc import Sequence
+
 import cv2
+import numpy as np
 
 from veilmeter.filters.base import Filter, Pixels, Target, round_ratio
 
@@ -50,11 +53,16 @@ class Pixelate(_Sized):
     name = "pixelate"
 
     def render(self, target: Target, strength: int, out: Pixels) -> None:
-        from veilmeter.filters.blocks import fill_blocks  # Numba takes half a second to load
+        out[...] = self.render_all(target, [strength])[0]
 
-        rows = (len(out), -1)
-        channels = 1 if out.ndim == 2 else out.shape[2]
-        fill_blocks(target.region.reshape(rows), channels, strength, out.reshape(rows))
+    def render_all(self, target: Target, strengths: Sequence[int]) -> Pixels:
+        from veilmeter.filters.blocks import pixelate  # Numba takes half a second to load
+
+        region = target.region
+        rows = region.reshape(len(region), -1)
+        stack = np.empty((len(strengths), *rows.shape), region.dtype)
+        pixelate(rows, 1 if region.ndim == 2 else region.shape[2], np.array(strengths), stack)
+        return stack.reshape(-1, *region.shape)
 
 
 class Mask(Filter):
