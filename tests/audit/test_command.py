@@ -224,3 +224,18 @@ def test_clear_frames_of_a_real_face_in_h264(data, tmp_path):
     protected = write(tmp_path / "out.mp4", treated(frames, boxes, skip=clear))
     (file,) = veilmeter.audit(frames, protected, Boxes.sorted(boxes), search=False).files
     assert (file.exposed_frames, file.removed) == (clear, 245)
+
+
+@pytest.mark.parametrize(
+    ("score", "accept", "verdict"),
+    [(0.9, "doubtful", "fail"), (0.6, "", "inconclusive"), (0.6, "doubtful", "pass")],
+)
+def test_an_uncovered_track_counts_as_surely_as_it_is_a_face(score, accept, verdict):
+    (frame,) = with_small_face(FRAMES[:1])
+    faces = [[*BOXES.xywh[0], 0.95], [257, 171, 19, 23, score]]
+    protected = treated([frame], BOXES[:1])
+    result = veilmeter.audit(
+        frame, protected, detector=lambda _: faces, search=False, accept=accept
+    )
+    assert result.verdict == verdict
+    assert [found.xywh for found in result.files[0].found] == [(257, 171, 19, 23)]

@@ -203,5 +203,5 @@ def test_a_leak_fails_the_audit_and_only_sound_can_be_accepted(tmp_path):
     assert (result.verdict, result.exposed_frames) == ("fail", [])
     result = veilmeter.audit(FRAMES, path, BOXES, search=False, accept="audio")
     assert (result.verdict, result.leaks[0].accepted) == ("pass", True)
-    with pytest.raises(veilmeter.InputError, match="obscured, audio, missing"):
+    with pytest.raises(veilmeter.InputError, match="obscured, doubtful, audio, missing"):
         veilmeter.audit(FRAMES, path, BOXES, accept="gps")

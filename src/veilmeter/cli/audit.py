@@ -32,7 +32,10 @@ def audit(
     ] = True,
     accept: Annotated[
         list[str] | None,
-        Option(metavar="LIST", help="Let these pass: obscured, audio, missing (outputs)."),
+        Option(
+            metavar="LIST",
+            help="Let these pass: obscured, doubtful (faces), audio, missing (outputs).",
+        ),
     ] = None,
     detector: Detector = "yunet",
     boxes_format: options.BoxesFormat = None,

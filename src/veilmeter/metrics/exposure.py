@@ -14,6 +14,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.images import Image
+
 Levels: TypeAlias = NDArray[np.float32]
 State: TypeAlias = Literal["exposed", "obscured", "removed"]
 
@@ -47,6 +49,8 @@ class Finding(Enum):
     ADDED = "exposed", "shows more than the original does"
     COARSE = "obscured", "coarse appearance remains"
     REPLACED = "obscured", "replaced by a picture that may depend on it"
+    TRACE = "obscured", "a faint trace of its shading remains"
+    ECHO = "obscured", "the codec's echo of an exposed frame"
     NOISE = "removed", "covered by noise"
     FILLED = "removed", "covered by a solid fill"
     CROPPED = "removed", "cropped away"
@@ -92,8 +96,10 @@ def judge(original: Levels, protected: Levels) -> Finding:
     fill = np.abs(theirs[0] - level) <= RIPPLE
     if _part_beside_fill(ours[0], theirs[0], fill, level, grid.core):
         return Finding.PART
-    if grid.core[fill].sum() >= SOLID:
+    if np.vdot(grid.core, fill) >= SOLID:
         finding = _judge_fill(ours, theirs, fill, grid)
+        if finding is Finding.FAINT and np.vdot(np.abs(theirs[0] - ours[0]), grid.core) < 3:
+            return Finding.VISIBLE  # as faint as it ever was
         return Finding.EMPTY if spread <= 1 and finding is Finding.FILLED else finding
     small = len(original) == GRIDS[0]
     if agreement(ours, theirs) >= (RECOGNISABLE_WHEN_SMALL if small else RECOGNISABLE):
@@ -109,6 +115,23 @@ def judge_speck(original: Levels, protected: Levels) -> Finding:
     if np.abs(ours - theirs).mean() < max(0.5 * ours.std(), 2):
         return Finding.VISIBLE if ours.std() > 1 else Finding.EMPTY
     return Finding.FILLED if theirs.std() <= RIPPLE else Finding.COARSE
+
+
+def judge_solid(original: Image, pixel: Image) -> Finding:
+    """For a region whose every sample is that of `pixel`: the quick way for the commonest case."""
+    mean, spread = cv2.meanStdDev(original)
+    if spread.max() <= 1:
+        return Finding.EMPTY
+    own_tone = original.ndim == 3 and _is_own_tone(
+        _CHANNELS @ mean.ravel(), _CHANNELS @ pixel.ravel(), 0
+    )
+    return Finding.COARSE if own_tone else Finding.FILLED
+
+
+def _is_own_tone(ours: Levels, theirs: Levels, amplitude: float) -> bool:
+    """A plain grey may match by chance. A skin tone, or a blur's last trace, does not."""
+    telling = np.abs(theirs[1:3]).max() > 5 or amplitude >= 1
+    return bool(telling and np.abs(theirs - ours)[:3].max() < 10)
 
 
 def agreement(ours: Levels, theirs: Levels) -> float:
@@ -128,29 +151,29 @@ def _judge_fill(ours: Levels, theirs: Levels, fill: NDArray[np.bool_], grid: _Gr
     # Holes are closed: under a dark mask they are the eyes and the mouth.
     reach = np.ones((len(fill) // 8 * 2 + 1,) * 2, np.uint8)
     closed = cv2.morphologyEx(fill.view(np.uint8), cv2.MORPH_CLOSE, reach, borderValue=0)
-    inner = cv2.erode(closed | fill, _SQUARE).astype(np.float32)
+    inner = cv2.erode(np.maximum(closed, fill), _SQUARE).astype(np.float32)
     weights = inner * grid.core
     weights /= weights.sum() + 1e-9
     colour = theirs.reshape(len(theirs), -1) @ weights.ravel()
     # Beyond the fill, the original's own outline would agree with the cover's.
     rest = (theirs - colour[:, None, None]) * inner
     amplitude = np.sqrt(np.square(rest).reshape(len(rest), -1) @ weights.ravel())
-    if amplitude.max() > 0.1:
+    if (uneven := amplitude[:3] > 0.1).any():
         if amplitude[0] >= 1 and agreement(ours, theirs) >= RECOGNISABLE_WHEN_SMALL:
             return Finding.FAINT
-        features = agreement(ours, rest)
+        features = agreement(ours[:3][uneven], rest[:3][uneven])
         shading = _correlation(_smoothed(ours[0], grid.feature), rest[0], weights)
         if features >= RECOGNISABLE_IN_FILL + 0.07 * (len(fill) == GRIDS[0]):
             return Finding.FAINT
-        if amplitude[0] >= 1 and shading >= 0.6:
-            dimmed = abs(colour[0] - np.vdot(ours[0], weights)) > 20
-            return Finding.FAINT if dimmed and features >= 0.45 else Finding.COARSE
-        if amplitude[0] >= 2.5 or (shading >= 0.7 and len(fill) > GRIDS[0]):
+        shaded = amplitude[0] >= 1 and shading >= 0.6
+        if shaded and features >= 0.45 and abs(colour[0] - np.vdot(ours[0], weights)) > 20:
+            return Finding.FAINT
+        if amplitude[0] >= 2.5:
             return Finding.COARSE
-    mean = ours.mean(axis=(1, 2))
-    # A plain grey may match by chance. A skin tone, or a blur's last trace, does not.
-    telling = np.abs(colour[1:3]).max() > 5 or amplitude[0] >= 1
-    return Finding.COARSE if telling and np.abs(colour - mean)[:3].max() < 10 else Finding.FILLED
+        if shaded or (shading >= 0.7 and len(fill) > GRIDS[0]):
+            return Finding.TRACE
+    own_tone = _is_own_tone(ours.mean(axis=(1, 2)), colour, amplitude[0])
+    return Finding.COARSE if own_tone else Finding.FILLED
 
 
 def _judge_rest(ours: Levels, theirs: Levels, spread: float, grid: _Grid) -> Finding:
@@ -176,8 +199,10 @@ def _judge_rest(ours: Levels, theirs: Levels, spread: float, grid: _Grid) -> Fin
 def _part_beside_fill(
     ours: Levels, theirs: Levels, fill: NDArray[np.bool_], level: float, core: Levels
 ) -> bool:
-    share, offset = core[fill].sum(), np.abs(theirs - level)
-    if not 0.2 <= share <= 1 - TELLING or core[offset <= RIPPLE / 3].sum() < 0.7 * share:
+    share = float(np.vdot(core, fill))
+    if not 0.2 <= share <= 1 - TELLING:
+        return False
+    if np.vdot(core, np.abs(theirs - level) <= RIPPLE / 3) < 0.7 * share:
         return False
     # A mosaic's block is no cover, since it has the mean of what it hides.
     if abs(np.vdot(ours, core * fill) / share - level) <= 4 * RIPPLE:
@@ -212,9 +237,10 @@ def _steepness(levels: Levels) -> Levels:
 
 
 def _commonest(levels: Levels, weights: Levels) -> float:
-    lowest = levels.min()
-    bins = ((levels - lowest) * min(0.25, 1000 / (np.ptp(levels) + 1))).astype(np.intp)
-    return float(levels[bins == np.bincount(bins.ravel(), weights.ravel()).argmax()].mean())
+    lowest, highest, _, _ = cv2.minMaxLoc(levels)
+    bins = ((levels.ravel() - lowest) * min(0.25, 1000 / (highest - lowest + 1))).astype(np.intp)
+    shares = np.bincount(bins, weights.ravel())
+    return float(np.vdot(levels * weights, bins == shares.argmax()) / shares.max())
 
 
 def _spread(levels: Levels, weights: Levels) -> float:

@@ -38,7 +38,7 @@ def draw(result: AuditResult, page: Page) -> None:
         name = "found/" if result.batch else "found.txt"
         page.text(
             rich(
-                "The exposed faces that the audit found for itself are in <code>{}</code>, as MOT "
+                "The uncovered faces that the audit found for itself are in <code>{}</code>, as MOT "
                 "rows. Add them to your <code>--boxes</code>, cover again, and audit again.",
                 name,
             )
@@ -73,7 +73,7 @@ def draw(result: AuditResult, page: Page) -> None:
 
 def _headline(result: AuditResult) -> str:
     if result.exposed_frames:
-        return f"A target is exposed in {counted(len(result.exposed_frames), 'frame')}"
+        return "A target can be seen or simply recovered"
     if result.verdict == "fail":
         return "The output holds more than its picture"
     if result.verdict == "inconclusive":

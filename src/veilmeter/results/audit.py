@@ -100,9 +100,11 @@ class FileAudit(Scored):
     #: For 16-bit grey footage, the values that became 0 and 255 on both sides.
     window: tuple[int, int] | None = None
     tracks: list[Track] = Field(default_factory=list)
-    #: Exposed faces that are not among the given boxes.
+    #: Exposed and doubtful faces that are not among the given boxes.
     found: list[Sighting] = Field(default_factory=list)
-    #: Too doubtful to count, and for a person to look at.
+    #: Uncovered, and may well be faces: they make the verdict inconclusive.
+    doubtful: list[Sighting] = Field(default_factory=list)
+    #: Uncovered, and probably not faces: they are only listed.
     possible: list[Sighting] = Field(default_factory=list)
     leaks: list[Leak] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Generic, TypeAlias, TypeVar
 
@@ -42,7 +43,7 @@ class FramePair:
     protected: Picture
     placement: Placement
 
-    @property
+    @cached_property
     def placed(self) -> Placed:
         return Placed(self.protected, self.placement)
 

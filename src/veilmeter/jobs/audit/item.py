@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from veilmeter.annotations import BoxOptions, boxes_for
 from veilmeter.boxes import Boxes
@@ -14,6 +15,7 @@ from veilmeter.execution import Runner
 from veilmeter.jobs.apply.item import sha256
 from veilmeter.jobs.audit import rows as table
 from veilmeter.jobs.audit.alignment import line_up, open_protected
+from veilmeter.jobs.audit.codec import without_codec_effects
 from veilmeter.jobs.audit.judging import FINDINGS
 from veilmeter.jobs.audit.matching import Match
 from veilmeter.jobs.audit.plan import Item, stray_files
@@ -54,16 +56,22 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
     matched = alignment.match != Match.NONE
     rows = table.joined(parts)
     rows = rows[matched[rows["frame"]] | np.isin(rows["finding"], _PROOF)]
-    origins, possible = [origin], rows[:0]
+    if protected.keyframes is not None:
+        rows = without_codec_effects(rows)
+    tracked = origin == TRACKED
+    if tracked:
+        rows["certainty"] = _best_scores(boxes, rows["track"])
+    origins = [origin]
     if options.search is not None:
         from veilmeter.jobs.audit.search import search_protected
 
-        sure, possible = search_protected(options.search, alignment, rows, runner)
-        rows = table.joined([rows, sure])
+        known = rows[rows["certainty"] >= table.SURE]
+        rows = table.joined([rows, search_protected(options.search, alignment, known, runner)])
         origins.append(f"a search of the protected file with {options.search.name}")
+    rows, doubtful, possible = _by_certainty(rows, tracked=tracked)
     states = table.states(rows)
     exposed = rows[states == EXPOSED]
-    found = exposed if origin == TRACKED else exposed[exposed["track"] == table.SEARCHED]
+    found = table.joined([exposed[tracked | (exposed["track"] == table.SEARCHED)], doubtful])
     counts = np.bincount(states, minlength=len(table.STATES)).tolist()
     audit = FileAudit(
         original=item.original_name,
@@ -78,6 +86,7 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
         window=original.window,
         tracks=tracks_of(rows, protected),
         found=sightings(found[matched[found["frame"]]], alignment.pairs),
+        doubtful=sightings(doubtful, alignment.pairs),
         possible=sightings(possible, alignment.pairs),
         leaks=_leaks(item, original, protected, rows, options.accept),
         notes=[*original.notes, *protected.notes],
@@ -118,6 +127,27 @@ def _targets(
             boxes.path,
         )
     return boxes[inside], origin
+
+
+def _best_scores(boxes: Boxes, tracks: NDArray[np.int64]) -> NDArray[np.float64]:
+    """A track is as surely a face as its best detection."""
+    best = np.zeros(boxes.track.max(initial=0) + 1)
+    np.fmax.at(best, boxes.track, boxes.score)
+    return best[tracks]
+
+
+def _by_certainty(rows: Rows, *, tracked: bool) -> tuple[Rows, Rows, Rows]:
+    """The targets; uncovered things that may well be faces; and those that probably are not.
+
+    A tracker is tuned to miss nothing, so a hand that it took for a face must not fail another
+    tool's output. Nor may it pass unseen. A candidate that only the search found is weaker still
+    where the tracker has looked at the original and seen nothing there.
+    """
+    exposed, searched = table.states(rows) == EXPOSED, rows["track"] == table.SEARCHED
+    unsure = rows["certainty"] < table.SURE
+    weak = searched & (tracked | (rows["certainty"] < table.LIKELY))
+    targets = rows[~(unsure & (exposed | searched))]
+    return targets, rows[unsure & exposed & ~weak], rows[unsure & exposed & weak]
 
 
 def _leaks(

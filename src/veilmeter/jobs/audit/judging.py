@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from veilmeter.images import Image, to_grey
 from veilmeter.jobs.audit.picture import Corners, Picture, Placed
 from veilmeter.metrics import exposure_copies as copies
-from veilmeter.metrics.exposure import Finding, grid_side, judge, judge_speck
+from veilmeter.metrics.exposure import Finding, grid_side, judge, judge_solid, judge_speck
 
 #: A box with a shorter side has no features to compare.
 SPECK = 8
@@ -18,16 +19,27 @@ ELONGATED, MOST_PARTS = 2.0, 6
 FINDINGS = list(Finding)
 
 
-def judge_target(original: Picture, placed: Placed, box: Corners) -> Finding:
-    """`box` lies within the part of the original that `placed` shows."""
-    findings = (_judge_part(original, placed, part) for part in _parts(box))
-    return min(findings, key=FINDINGS.index)
+def judge_target(original: Picture, placed: Placed, box: Corners) -> tuple[Finding, Image, Image]:
+    """The finding, and both regions as a viewer shows them: in grey, unless both have colour.
 
-
-def regions(original: Picture, placed: Placed, box: Corners) -> tuple[Image, Image]:
-    """Both regions as a viewer shows them, in grey unless both have colour."""
-    ours, theirs = original.region(box), placed.region(box)
-    return (ours, theirs) if ours.ndim == theirs.ndim else (to_grey(ours), to_grey(theirs))
+    `box` lies within the part of the original that `placed` shows.
+    """
+    before, pixel = original.region(box), placed.solid(box)
+    if pixel is None:
+        after = placed.region(box)
+    else:
+        after = np.asarray(cv2.repeat(pixel, *before.shape[:2]), np.uint8)
+    if before.ndim != after.ndim:
+        before, after = to_grey(before), to_grey(after)
+    if pixel is not None:
+        return judge_solid(before, after[:1, :1]), before, after
+    finding = min((_judge_part(original, placed, part) for part in _parts(box)), key=FINDINGS.index)
+    if finding in (Finding.REPLACED, Finding.NOISE):
+        if copies.is_recoloured(before, after):
+            finding = Finding.RECOLOURED
+        elif _same_pixels_shuffled(before, after):
+            finding = Finding.COARSE
+    return finding, before, after
 
 
 def _parts(box: Corners) -> Iterator[Corners]:
@@ -52,17 +64,9 @@ def _judge_part(original: Picture, placed: Placed, box: Corners) -> Finding:
         traced = judge(ours, np.repeat(alpha, 3, axis=2)) if np.ptp(alpha) else Finding.FILLED
         if traced.state == "exposed" or (finding.state == "exposed" and alpha.mean() < 128):
             return Finding.UNDER_ALPHA
-    unrelated = finding in (Finding.REPLACED, Finding.NOISE)
-    if finding is not Finding.COARSE and not unrelated:
-        return finding
-    if _has_moved(original, placed, box, replaced=finding is Finding.REPLACED):
+    unclear = finding in (Finding.COARSE, Finding.REPLACED, Finding.NOISE)
+    if unclear and _has_moved(original, placed, box, replaced=finding is Finding.REPLACED):
         return Finding.MOVED
-    if unrelated:
-        before, after = regions(original, placed, box)
-        if copies.is_recoloured(before, after):
-            return Finding.RECOLOURED
-        if _same_pixels_shuffled(before, after):
-            return Finding.COARSE
     return finding
 
 

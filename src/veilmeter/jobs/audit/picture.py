@@ -44,6 +44,10 @@ class Picture(ABC):
     def region(self, corners: Corners) -> Image:
         """A box as `Source.read` shows it."""
 
+    def solid(self, corners: Corners) -> Image | None:
+        """One pixel of a box as it is shown, if all its stored samples are plainly the same."""
+        return None
+
 
 def read_pictures(source: Source, frames: Sequence[int]) -> Iterator[Picture]:
     """These frames, in any order and with repeats. Going back costs a seek."""
@@ -128,3 +132,6 @@ class Placed(Picture):
         pixels = self._turn.upright(self._picture.region(self.placement.to_protected(corners)))
         size = corners[2] - corners[0], corners[3] - corners[1]
         return pixels if pixels.shape[1::-1] == size else resized(pixels, size)
+
+    def solid(self, corners: Corners) -> Image | None:
+        return self._picture.solid(self.placement.to_protected(corners))

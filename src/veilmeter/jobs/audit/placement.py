@@ -40,6 +40,11 @@ class Placement:
         return self.turn.size(*self.protected_size)
 
     @cached_property
+    def _is_plain(self) -> bool:
+        unmoved = self.scale == (1, 1) and self.shift == (0, 0) and not any(self.turn)
+        return unmoved and self.original_size == self.protected_size
+
+    @cached_property
     def seen(self) -> tuple[int, ...]:
         """The corners of what the protected picture shows of the original."""
         edges = (np.array([(0, 0), self._turned_size]) - self.shift) / self.scale
@@ -67,6 +72,8 @@ class Placement:
 
     def to_protected(self, corners: Corners) -> tuple[int, ...]:
         """Where a box of the original lies; always at least a pixel of the protected picture."""
+        if self._is_plain:
+            return tuple(corners)
         edges = [0] * 4
         for axis, length in enumerate(self._turned_size):
             start, end = (round(c * self.scale[axis] + self.shift[axis]) for c in corners[axis::2])
@@ -121,7 +128,7 @@ def settled(original: Picture, protected: Picture, best: Fit) -> Placement:
         return best.placement
     options = [each for turn in TURNS for each in _usual(original, protected, turn)]
     scores = [
-        abs(_outline(original, each.seen) @ _outline(Placed(protected, each), each.seen))
+        abs(float(_outline(original, each.seen) @ _outline(Placed(protected, each), each.seen)))
         for each in options
     ]
     scores[0] = max(scores[0] + 0.1, 0.7)  # With little to go on, a plain stretch is likeliest.
@@ -175,10 +182,10 @@ def _scored(original: Picture, protected: Picture, placement: Placement) -> Fit:
     side = 16 if max(size) > 200 else 8
     tiles = max(size[0] // side, 1), max(size[1] // side, 1)
     # Across and down on their own, since a level edge still fits after a shift sideways.
-    scores = [
-        _tile_score(*((each - cv2.blur(each, window)) * (near == 0) for each in (a, b)), tiles)
-        for window in ((5, 1), (1, 5))
-    ]
+    scores = []
+    for window in ((5, 1), (1, 5)):
+        ours, theirs = ((each - cv2.blur(each, window)) * (near == 0) for each in (a, b))
+        scores.append(_tile_score(ours, theirs, tiles))
     return Fit(min(scores), placement)
 
 

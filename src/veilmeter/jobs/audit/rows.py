@@ -1,13 +1,13 @@
 """A row for each target in each protected frame, and how the rows of given boxes are made."""
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.boxes import Boxes
 from veilmeter.jobs.audit.alignment import FramePair
-from veilmeter.jobs.audit.judging import FINDINGS, judge_target, regions
+from veilmeter.jobs.audit.judging import FINDINGS, judge_target
 from veilmeter.jobs.audit.matching import Comparison, Match, thumbnail
 from veilmeter.jobs.audit.picture import Corners
 from veilmeter.metrics.exposure import Finding
@@ -22,15 +22,19 @@ ROW = np.dtype(
         ("scores", np.float32, 3),
         ("corners", np.int32, 4),  # in the protected frame
         ("xywh", np.float32, 4),  # in the original
+        ("certainty", np.float64),  # that it is a face; 1 for a given box
     ]
 )
 #: The track of what the search of the protected file found.
 SEARCHED = -(2**62)
+#: YuNet's scores. Hands reach `LIKELY`; a face that is not mostly hidden reaches `SURE`.
+SURE, LIKELY, POSSIBLE = 0.8, 0.7, 0.45
 STATES = ("exposed", "obscured", "removed")
 EXPOSED, OBSCURED, REMOVED = range(3)
 _STATE_OF = np.array([STATES.index(finding.state) for finding in FINDINGS])
 #: A frame in which a target melts into the background must agree this well elsewhere.
 _CLOSE = 0.9
+_UNSCORED = np.full(3, np.nan)
 
 
 def states(rows: Rows) -> NDArray[np.int64]:
@@ -39,20 +43,31 @@ def states(rows: Rows) -> NDArray[np.int64]:
 
 def joined(parts: list[Rows]) -> Rows:
     """In frame order."""
-    rows = np.concatenate([np.empty(0, ROW), *parts])
+    rows = np.concatenate([np.empty(0, ROW), *parts], dtype=ROW)
     return rows[np.argsort(rows["frame"], kind="stable")]
 
 
-def row_of(pair: FramePair, box: Corners, track: int) -> tuple[Finding, Rows]:
-    """Judge and score a box of the original."""
-    finding, scores = Finding.CROPPED, np.full(3, np.nan)
-    if shown := pair.placement.within(box):
-        finding = judge_target(pair.original, pair.placed, shown)
-        before, after = regions(pair.original, pair.placed, shown)
-        scores = Original(before).scores(after[None])[0]
-    xywh = box[0], box[1], box[2] - box[0], box[3] - box[1]
-    values = FINDINGS.index(finding), scores, pair.placement.to_protected(box), xywh
-    return finding, np.array([(pair.frame, track, *values)], ROW)
+class Judged(NamedTuple):
+    """One box of the original in one protected frame."""
+
+    finding: Finding
+    #: The protected picture's highest level at the box's middle.
+    level: int
+    #: For an array of `ROW`.
+    row: tuple[object, ...]
+
+    @classmethod
+    def of(cls, pair: FramePair, box: Corners, track: int) -> "Judged":
+        finding, level, scores = Finding.CROPPED, 0, _UNSCORED
+        if shown := pair.placement.within(box):
+            finding, before, after = judge_target(pair.original, pair.placed, shown)
+            scores = Original(before).scores(after[None])[0]
+            level = int(after[len(after) // 2, after.shape[1] // 2].max())
+        xywh = box[0], box[1], box[2] - box[0], box[3] - box[1]
+        corners = pair.placement.to_protected(box)
+        return cls(
+            finding, level, (pair.frame, track, FINDINGS.index(finding), scores, corners, xywh, 1)
+        )
 
 
 def inspect_targets(pair: FramePair, boxes: Boxes, comparison: Comparison) -> Rows | None:
@@ -60,31 +75,28 @@ def inspect_targets(pair: FramePair, boxes: Boxes, comparison: Comparison) -> Ro
     rows = []
     corners = boxes.corners(pair.original.size).tolist()
     for box, track in zip(corners, boxes.track.tolist(), strict=True):
-        finding, row = row_of(pair, box, track)
+        finding, level, row = Judged.of(pair, box, track)
         rows.append(row)
-        if _may_be_background(finding, pair, box, comparison):
+        if _may_be_background(finding, level, pair, box, comparison):
             comparison.match = Match.NONE
-    return np.concatenate(rows) if rows else None
+    return np.array(rows, ROW) if rows else None
 
 
 def _may_be_background(
-    finding: Finding, pair: FramePair, box: Corners, comparison: Comparison
+    finding: Finding, level: int, pair: FramePair, box: Corners, comparison: Comparison
 ) -> bool:
     """Whether the box may show what was behind the target, which at that moment was elsewhere."""
     if finding is Finding.REPLACED and comparison.match == Match.LOOSE:
         return True
     if finding in (Finding.REPLACED, Finding.NOISE):
         return comparison.strays_near(box, pair.placement)
-    shown = pair.placement.within(box)
-    if finding is not Finding.FILLED or shown is None or comparison.match != Match.EXACT:
-        return False
     # A wall is as plain as a fill. Black is taken at its word, since most tools use it.
-    level = pair.placed.luma(shown, (3, 3))[1, 1]
-    if level < 24:
+    if finding is not Finding.FILLED or level < 24 or comparison.match != Match.EXACT:
         return False
     if comparison.strays_near(box, pair.placement):
         return True
     if comparison.share >= _CLOSE:
         return False
-    wall = np.abs(thumbnail(pair.original, pair.placement) - level) < 3
+    brightness = pair.placed.luma(pair.placement.within(box) or box, (3, 3))[1, 1]
+    wall = np.abs(thumbnail(pair.original, pair.placement) - brightness) < 3
     return bool(wall.mean() > 0.1)

@@ -29,15 +29,14 @@ def sample_frames(
         for span in track.spans
         if span.state == "exposed"
     )
-    possible: list[_Choice] = [
-        (index, each.frame, each.corners) for index, f in enumerate(files) for each in f.possible
-    ]
+    doubtful = [(i, s.frame, s.corners) for i, file in enumerate(files) for s in file.doubtful]
+    possible = [(i, s.frame, s.corners) for i, file in enumerate(files) for s in file.possible]
     firsts = np.cumsum([0, *(file.frames for file in files)])
     drawn = np.sort(random.choice(firsts[-1], min(EACH, firsts[-1]), replace=False))
     owners = np.searchsorted(firsts, drawn, "right") - 1
     groups: dict[Literal["exposed", "possible face", "random"], list[_Choice]] = {
         "exposed": list(islice(exposed, EACH)),
-        "possible face": possible[:: len(possible) // EACH + 1],
+        "possible face": [c for own in (doubtful, possible) for c in own[:: len(own) // EACH + 1]],
         "random": [(int(i), int(n - firsts[i]), None) for i, n in zip(owners, drawn, strict=True)],
     }
     for why, chosen in groups.items():

@@ -14,7 +14,7 @@ from veilmeter.jobs.audit.alignment import Alignment, FramePair
 from veilmeter.jobs.audit.judging import FINDINGS
 from veilmeter.jobs.audit.matching import Match
 from veilmeter.jobs.audit.placement import Placement
-from veilmeter.jobs.audit.rows import Rows
+from veilmeter.jobs.audit.rows import POSSIBLE, SURE, Rows
 from veilmeter.media.orientation import Orientation
 from veilmeter.metrics.exposure import Finding
 from veilmeter.vision.detect import (
@@ -30,8 +30,6 @@ from veilmeter.vision.overlap import iou
 
 #: Beside `apply`'s 0.5, 12 pixels and 3.
 THRESHOLD, MIN_FACE, SCALE_STEP = 0.25, 9, 2
-#: The mean score of the closer looks at which a candidate counts, and at which it is listed.
-SURE, POSSIBLE = 0.7, 0.45
 #: The face's size in each closer look, which is also taken mirrored.
 LOOKS = (40, 80)
 #: The longer side for Viola-Jones, and for the turned pictures.
@@ -77,7 +75,7 @@ class Search:
             turned = orientation.upright(small)
             faces = self._confirmed(turned, YuNet(0.5, graph=self.closer.graph)(turned))
             # A turned picture offers new things to mistake, so only a sure face counts.
-            faces = faces[faces.score >= SURE + 0.1]
+            faces = faces[faces.score >= SURE]
             size = turned.shape[1], turned.shape[0]
             back = Placement(size, orientation.size(*size), orientation, (1, 1))
             corners = np.hstack([faces.xywh[:, :2], faces.xywh[:, :2] + faces.xywh[:, 2:]])
@@ -102,22 +100,18 @@ class Search:
         return Faces.of(faces.xywh, scores)[scores >= POSSIBLE]
 
 
-def search_protected(
-    search: Search, alignment: Alignment, known: Rows, runner: Runner
-) -> tuple[Rows, Rows]:
-    """The faces that add to what is `known`: the sure ones, and the possible ones."""
+def search_protected(search: Search, alignment: Alignment, known: Rows, runner: Runner) -> Rows:
+    """The faces that add to what is `known`, sure or not."""
     protected = alignment.protected
     length = int(np.clip(_CHUNK_PIXELS / protected.sizes.prod(axis=1).mean(), 1, 40))
     chunks = [range(a, min(a + length, len(protected))) for a in range(0, len(protected), length)]
-    parts = list(
-        runner.map(
-            _Searcher(search, alignment, known),
-            chunks,
-            label="Searching the output",
-            files=[*alignment.original.files, *protected.files],
-        )
+    parts = runner.map(
+        _Searcher(search, alignment, known),
+        chunks,
+        label="Searching the output",
+        files=[*alignment.original.files, *protected.files],
     )
-    return table.joined([sure for sure, _ in parts]), table.joined([maybe for _, maybe in parts])
+    return table.joined(list(parts))
 
 
 @dataclass(frozen=True)
@@ -126,8 +120,8 @@ class _Searcher:
     alignment: Alignment
     known: Rows
 
-    def __call__(self, frames: range) -> tuple[Rows, Rows]:
-        sure, possible = [], []
+    def __call__(self, frames: range) -> Rows:
+        found = []
         is_film = self.alignment.protected.times is not None
         ends = np.searchsorted(self.known["frame"], [frames.start, frames.stop])
         nearby = self.known[ends[0] : ends[1]]
@@ -140,16 +134,15 @@ class _Searcher:
                 state = table.states(row)[0]
                 same = iou(known["xywh"].astype(float), row["xywh"].astype(float)) > _SAME_FACE
                 if state < table.states(known[same]).min(initial=table.REMOVED):
-                    if score >= SURE:
-                        sure.append(row)
-                    elif state == table.EXPOSED:
-                        possible.append(row)
-        return table.joined(sure), table.joined(possible)
+                    row["certainty"] = score
+                    found.append(row)
+        return table.joined(found)
 
     def _row(self, pair: FramePair, xywh: np.ndarray) -> Rows:
         left, top, width, height = pair.placement.to_original(xywh[None])[0]
         box = [round(edge) for edge in (left, top, left + width, top + height)]
-        finding, row = table.row_of(pair, box, table.SEARCHED)
+        finding, _, values = table.Judged.of(pair, box, table.SEARCHED)
+        row = np.array([values], table.ROW)
         unmatched = self.alignment.match[pair.frame] == Match.NONE
         if finding.state != "exposed" and (
             unmatched or finding in (Finding.REPLACED, Finding.CROPPED)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from veilmeter.results.audit import FileAudit, Leak, Verdict, frame_list, runs
 
 #: What `--accept` can allow.
-ACCEPTABLE = ("obscured", "audio", "missing")
+ACCEPTABLE = ("obscured", "doubtful", "audio", "missing")
 
 
 def stray_leak(name: str) -> Leak:
@@ -70,12 +70,13 @@ def not_checked(files: Sequence[FileAudit], *, searched: bool, accept: frozenset
         items.append("What the sound gives away.")
     if bare := sum(file.frames - file.frames_with_targets for file in files):
         items.append(f"{_frames(bare)} had no target{', and were only searched' * searched}.")
-    if possible := [file for file in files if file.possible]:
-        first = frame_list(runs(sorted({each.frame for each in possible[0].possible})), 8)
-        more = f", and in {len(possible) - 1:,} more files" if possible[1:] else ""
+    sighted = {file.name: [*file.doubtful, *file.possible] for file in files}
+    if names := [name for name, sightings in sighted.items() if sightings]:
+        first = frame_list(runs(sorted({each.frame for each in sighted[names[0]]})), 8)
+        more = f", and in {len(names) - 1:,} more files" if names[1:] else ""
         items.append(
-            f"{sum(len(file.possible) for file in possible):,} doubtful detections, which may be "
-            f"faces: frames {first} of {possible[0].name}{more}. See them with --pictures."
+            f"Whether {sum(map(len, sighted.values())):,} weak detections are faces: frames "
+            f"{first} of {names[0]}{more}. See them with --pictures."
         )
     if any(file.window for file in files):
         items.append("Faces in thermal footage, on which the detectors were not trained.")
@@ -95,6 +96,13 @@ def _doubts(audit: FileAudit, accept: frozenset[str], blank: bool) -> Iterator[s
         yield (
             f"{_frames(count)} could not be lined up with the original: "
             f"{frame_list(audit.unmatched, 8)}."
+        )
+    if audit.doubtful and "doubtful" not in accept:
+        frames = sorted({each.frame for each in audit.doubtful})
+        yield (
+            f"Something that may be a face is uncovered in {_frames(len(frames))}: "
+            f"{frame_list(runs(frames), 8)}. Look with --pictures; if it is none, add --accept "
+            "doubtful."
         )
     if not audit.exposed + audit.obscured + audit.removed:
         yield "There is no target, so nothing shows that it was protected."

@@ -1,6 +1,7 @@
 """A decoded video frame as a `Picture`, without converting the whole of it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import av
 import cv2
@@ -42,7 +43,7 @@ class Planes(Picture):
         self, frame: av.VideoFrame, layout: Layout, turn: Orientation, reformatter: VideoReformatter
     ) -> None:
         self._planes, self._layout, self._turn = planes_of(frame), layout, turn
-        self._reformatter = reformatter
+        self._reformatter, self._steps = reformatter, plane_steps(layout, len(self._planes))
         self.size = turn.size(frame.width, frame.height)
         unit = 2.0 ** (8 - layout.bits)
         full = layout.tags.color_range == ColorRange.JPEG
@@ -55,11 +56,10 @@ class Planes(Picture):
         ]
 
     def luma(self, corners: Corners, size: Size) -> Levels:
-        return self._plane(0, (1, 1), corners, size)
+        return self._plane(0, corners, size)
 
     def samples(self, corners: Corners, size: Size) -> Levels:
-        steps = plane_steps(self._layout, len(self._planes))
-        planes = [self._plane(index, step, corners, size) for index, step in enumerate(steps)]
+        planes = [self._plane(index, corners, size) for index in range(len(self._planes))]
         rgb = np.asarray(cv2.transform(cv2.merge(planes[:3]), _TO_RGB), np.float32)
         return np.dstack([rgb, planes[3]]) if planes[3:] else rgb
 
@@ -68,7 +68,26 @@ class Planes(Picture):
         pixels = convert_box(self._layout, self._planes, stored, "rgb24", self._reformatter)
         return self._turn.upright(pixels)
 
-    def _plane(self, index: int, step: tuple[int, int], corners: Corners, size: Size) -> Levels:
-        part = self._planes[index][samples(self._turn.stored_corners(corners, self.size), step)]
-        gain, offset = self._ranges[index]
-        return self._turn.upright(scaled(part, self._turn.size(*size)) * gain + offset)
+    def solid(self, corners: Corners) -> Image | None:
+        stored = self._turn.stored_corners(corners, self.size)
+        values = []
+        for plane, step in zip(self._planes, self._steps, strict=True):
+            low, high, _, _ = cv2.minMaxLoc(plane[samples(stored, step)])
+            if low != high:
+                return None
+            values.append(low)
+        return _pixel_of(self._layout, *values)
+
+    def _plane(self, index: int, corners: Corners, size: Size) -> Levels:
+        where = samples(self._turn.stored_corners(corners, self.size), self._steps[index])
+        levels = scaled(self._planes[index][where], self._turn.size(*size))
+        levels *= self._ranges[index][0]
+        levels += self._ranges[index][1]
+        return self._turn.upright(levels)
+
+
+@lru_cache(maxsize=64)
+def _pixel_of(layout: Layout, *values: float) -> Image:
+    steps = plane_steps(layout, len(values))
+    planes = [np.full((16 // y, 16 // x), v) for v, (x, y) in zip(values, steps, strict=True)]
+    return convert_box(layout, planes, (0, 0, 1, 1), "rgb24", VideoReformatter())
