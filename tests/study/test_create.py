@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import veilmeter
+from tests.evaluate.footage import clip, mot_folder
 from tests.study.panel import FRAMES, crowd
 from veilmeter.boxes import Boxes
 from veilmeter.filters import parse_setting
@@ -127,6 +128,15 @@ def test_line_ups_from_a_face_set(tmp_path):
     assert not blank.any()
 
 
+def test_a_data_set_gives_a_clip_of_each_sequence(tmp_path):
+    for name in "hall", "yard":
+        boxes = mot_folder(tmp_path / "set" / name, *clip(3)) / "gt/gt.txt"
+    boxes.write_text("Ground truth\n" + boxes.read_text())
+    design = veilmeter.study.create(tmp_path / "set", tmp_path / "study", filters="blank")
+    assert [each.name for each in design.clips] == ["hall", "yard"]
+    assert design.notes.count("yard: gt.txt, line 1: skipped as a title: 'Ground truth'.") == 1
+
+
 def test_overwrite_keeps_the_wording_and_never_replaces_votes(study):
     source, boxes = crowd("hall", 0)
     (study / "questions.toml").write_text('consent = "Mine"')
@@ -147,6 +157,7 @@ def test_overwrite_keeps_the_wording_and_never_replaces_votes(study):
     [
         ({"intensity": "1:100"}, "up to 12 settings"),
         ({"seconds": float("nan")}, "--seconds"),
+        ({"frames": "0:5:2", "whole_frame": True}, "needs every frame"),
         ({"cropped": True}, "--faces"),
         ({"filters": "perturb,blank", "whole_frame": True}, "perturb"),
     ],
@@ -168,6 +179,7 @@ def test_questions_as_windows_saves_them(tmp_path):
     ("content", "message"),
     [
         (b"", "no consent text"),
+        (b'consent = " "', "no consent text"),
         (b'consent = "caf\xe9"', "UTF-8"),
         (b'consent = "a"\ntitle = oops', "line 2"),
         (b'consent = "a"\ntitel = "b"', "Did you mean 'title'"),

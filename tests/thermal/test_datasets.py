@@ -34,6 +34,51 @@ def test_a_folder_of_sequences_equals_listing_them(root, caplog):
     assert "not MOT sequences: seqmaps" in caplog.text
 
 
+def test_the_readers_warnings_reach_the_notes_without_folders(root):
+    (root / "seqmaps").mkdir()
+    (root / "seq2/seqinfo.ini").write_text("[Sequence]\nimDir=img1\nimWidth=192\nimHeight=144")
+    boxes = root / "seq10/gt/gt.txt"
+    boxes.write_text("Ground truth\n" + boxes.read_text())
+    notes = run(root).notes
+    assert notes[:3] == [
+        "set: left out, as they are not MOT sequences: seqmaps.",
+        "seq2: gt.txt: boxes drawn on 192x144 meet frames of 96x72, and are scaled to fit.",
+        "seq10: gt.txt, line 1: skipped as a title: 'Ground truth'.",
+    ]
+    assert not any(str(root) in note for note in notes)
+
+
+def test_the_result_records_which_boxes_were_chosen(root):
+    listed = manifest(
+        root, '[[sequence]]\nsource="seq2"\nframes="1:4:2"\n[[sequence]]\nsource="seq10"'
+    )
+    assert json.loads(run(listed, min_score=0.5).to_json())["settings"]["sequences"] == {
+        "seq2": {"min_score": 0.5, "frames": "1:3:2"},
+        "seq10": {"min_score": 0.5},
+    }
+
+
+def test_no_option_goes_unused_in_silence(root):
+    assert "not to whole frames" in run(root / "seq2", whole_frame=True, labels="car").notes[0]
+    listed = manifest(root, '[[sequence]]\nsource = "seq2"\nboxes = "seq2/gt/gt.txt"')
+    with pytest.raises(InputError, match="--boxes would go unused"):
+        run(listed, root / "seq10")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"frames": "50:60"}, "has only frames 0 to 5"),
+        ({"frames": "50:60", "whole_frame": True}, "has only frames 0 to 5"),
+        ({"frames": "3"}, "no box of seq2 is left to score. Check --frames"),
+        ({"min_score": float("-inf")}, "--min-score must be a number"),
+    ],
+)
+def test_a_choice_that_cannot_be_scored_names_its_option(root, options, message):
+    with pytest.raises(InputError, match=message):
+        run(root / "seq2", **options)
+
+
 def test_a_trackers_folder_is_matched_by_name(root, tmp_path):
     (tmp_path / "tracker").mkdir()
     write_mot(clip(6)[1][:2], tmp_path / "tracker/seq10.txt")

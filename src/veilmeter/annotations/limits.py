@@ -1,6 +1,7 @@
 """What a box file may hold. Each limit lies above the largest public data sets."""
 
 MAX_BYTES = 512 << 20
+MAX_TOML_BYTES = 16 << 20
 MAX_BOXES = 10_000_000
 #: Over a month at 30 frames a second.
 MAX_FRAME = 100_000_000

@@ -1,6 +1,5 @@
 """Finds the footage's frame for rows that go by an image's name or by another tool's clock."""
 
-import logging
 import re
 import unicodedata
 from collections import defaultdict
@@ -9,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from veilmeter.annotations.notes import note
 from veilmeter.annotations.request import BoxOptions, Footage
 from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
@@ -98,7 +98,7 @@ def _check_matched(
     # Only if the file accounts for every image can none of those be one that was renamed.
     if any(frame in wanted for frame in set(range(len(footage.sizes))) - set(matched.values())):
         raise InputError(f"{cause}. Check that the files belong together.", boxes.path)
-    logging.getLogger("veilmeter").warning("%s: %s; they are left out", boxes.path, cause)
+    note(f"{cause}; they are left out.", boxes.path)
 
 
 def _by_number(
@@ -115,8 +115,8 @@ def _by_number(
         if is_video and all(map(ultralytics.fullmatch, stems)):
             first = 1
             if 2 * max(numbers) <= len(footage.sizes) + 1:
-                logging.getLogger("veilmeter").warning(
-                    "%s: the boxes stop by the middle of the video. If they were made with "
+                note(
+                    "the boxes stop by the middle of the video. If they were made with "
                     "vid_stride, they are on the wrong frames: make them again without it.",
                     boxes.path,
                 )

@@ -1,6 +1,5 @@
 """The two ways in: a box file on its own, or tied to footage."""
 
-import logging
 import math
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,12 +14,11 @@ from veilmeter.annotations.covering import to_cover
 from veilmeter.annotations.detect import read_any
 from veilmeter.annotations.limits import MAX_FRAME
 from veilmeter.annotations.matching import folded, frames_of_images, retimed
+from veilmeter.annotations.notes import note
 from veilmeter.annotations.request import BoxOptions, Footage, Request
 from veilmeter.annotations.rows import FRACTIONS
 from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError, unknown_name
-
-_log = logging.getLogger("veilmeter")
 
 
 def read_boxes(
@@ -124,10 +122,10 @@ def _selected(boxes: Boxes, options: BoxOptions, *, cover: bool) -> Boxes:
         # A region without a class may hold any of them.
         regions = _labelled(regions, names | {""}) if regions else None
     if options.min_score is not None:
-        if math.isnan(options.min_score):
-            raise InputError("the lowest score is NaN. Give a number.")
+        if not math.isfinite(options.min_score):
+            raise InputError(f"--min-score must be a number, not {options.min_score}.")
         if np.isnan(boxes.score).all():
-            _log.warning("the boxes have no scores, so none is dropped for a low one")
+            note("the boxes have no scores, so none is dropped for a low one.", boxes.path)
         boxes = boxes[~(boxes.score < options.min_score)]
         regions = regions[~(regions.score < options.min_score)] if regions else None
     return replace(boxes, regions=regions)
@@ -153,9 +151,9 @@ def _chosen_labels(boxes: Boxes, asked: tuple[str, ...], cover: bool) -> set[str
     for label in sorted(wanted - {folded(label) for label in chosen}):
         if not chosen or get_close_matches(label, map(folded, left), cutoff=0.75):
             raise InputError(str(unknown_name("label", label, sorted(known))), boxes.path)
-        _log.warning("no box has the label %r", label)
+        note(f"no box has the label {label!r}.", boxes.path)
     if cover and left:
-        _log.warning("boxes with these labels are not covered: %s", ", ".join(left))
+        note(f"boxes with these labels are not covered: {', '.join(left)}.", boxes.path)
     return chosen
 
 
@@ -227,7 +225,7 @@ def _scaled(boxes: Boxes, sizes: NDArray[np.int64]) -> Boxes:
         if sideways.any():
             cause = f"{both}, so one of them is turned. Label the footage as a player shows it."
             raise _row_error(cause, boxes, sideways)
-        _log.warning("%s: %s, and are scaled to fit", boxes.path, both)
+        note(f"{both}, and are scaled to fit.", boxes.path)
     xywh = boxes.xywh * np.tile(sizes / drawn_on, 2)
     return replace(boxes, xywh=xywh, drawn_on=sizes.astype(np.float64))
 

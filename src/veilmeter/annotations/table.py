@@ -3,17 +3,19 @@
 import codecs
 import csv
 import io
-import logging
 import re
+import tomllib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations.limits import MAX_BYTES
+from veilmeter.annotations.limits import MAX_BYTES, MAX_TOML_BYTES
+from veilmeter.annotations.notes import note
 from veilmeter.errors import InputError
 
 # A spreadsheet's error in the first cell, such as #DIV/0! or #N/A, starts no comment.
@@ -106,11 +108,12 @@ class Table:
         return InputError(cause, self.path, line)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int | None = None) -> bytes:
     """A file's content, within the size limit and without a byte-order mark."""
+    limit = limit or MAX_BYTES
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"is over the limit of {MAX_BYTES >> 20} MB. Split it.", path)
+        if path.stat().st_size > limit:
+            raise InputError(f"is over the limit of {limit >> 20} MB. Split it.", path)
         return path.read_bytes().removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}. Check the path.", path) from None
@@ -125,6 +128,14 @@ def as_text(content: bytes, path: Path) -> str:
 
 def read_text(path: Path) -> str:
     return as_text(read_bytes(path), path)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(as_text(read_bytes(path, MAX_TOML_BYTES), path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        mend = "Put text in straight quotes, and 'single' ones if it has a backslash."
+        raise InputError(f"is not TOML: {error}. {mend}", path) from None
 
 
 def read_table(path: Path, *, names: Collection[str] = ()) -> Table:
@@ -148,9 +159,7 @@ def parse_table(text: str, path: Path, *, names: Collection[str] = ()) -> Table:
     if start == len(rows):
         raise InputError("has a header but no rows. Check that this is the right file.", path)
     for title in range(start - bool(header)):
-        logging.getLogger("veilmeter").warning(
-            "%s, line %d: skipped as a title: %r", path, table.lines[title], rows[title][:60]
-        )
+        note(f"skipped as a title: {rows[title][:60]!r}.", path, int(table.lines[title]))
     comments = (_COMMENT.sub("", row.strip(), 1) for row in every[: kept[0]][:_SAMPLE_ROWS])
     remarks = tuple(_as_header(_tokens(comment)) for comment in comments)
     table = Table(path, header, rows[start:], table.lines[start:], table.separator, remarks)

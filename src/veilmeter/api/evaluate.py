@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 
+from veilmeter.annotations import keeping_notes
 from veilmeter.api.publish import measuring
 from veilmeter.api.sequences import plan_sequences
 from veilmeter.errors import InputError
@@ -10,6 +11,7 @@ from veilmeter.filters import FilterLike, Intensities, parse_settings
 from veilmeter.images import Image
 from veilmeter.jobs.dataset import Entry
 from veilmeter.jobs.evaluate import ScoredSequence, evaluate_sequences
+from veilmeter.jobs.inputs import describe_input
 from veilmeter.jobs.targets import TRACKED, BoxesLike
 from veilmeter.jobs.thermal.calibration import NumbersLike
 from veilmeter.jobs.track import TrackOptions
@@ -107,19 +109,28 @@ def evaluate(
         thermal_fps=thermal_fps,
         protected=protected or {},
     )
-    plans = plan_sequences(asked, whole_frame=whole_frame, refine=refine)
+    notes: list[str] = []
+    with keeping_notes(notes):
+        plans = plan_sequences(asked, whole_frame=whole_frame, refine=refine)
     inputs = [file for plan in plans for file in plan.files]
     faces = TrackOptions(detector)
     with measuring(
         out, overwrite=overwrite, inputs=inputs, jobs=jobs, scheduler=scheduler, progress=progress
     ) as run:
-        sequences = [plan.prepared(run.runner, faces, whole_frame=whole_frame) for plan in plans]
+        sequences = []
+        for plan in plans:
+            with keeping_notes(notes, plan.name):
+                sequences.append(plan.prepared(run.runner, faces, whole_frame=whole_frame))
         result = evaluate_sequences(
             sequences, settings, run.runner, run.folder, seed=seed, per_box=per_box
         )
         if any(each.targets.boxes_from == TRACKED for each in sequences):
             result.settings["faces"] = dict(faces.describe())
-        result.notes += [
+        if choices := {plan.name: plan.choices for plan in plans if plan.choices}:
+            result.settings["sequences"] = dict(choices)
+        registrations = dict.fromkeys(file for plan in plans for file in plan.registration_files)
+        result.inputs += map(describe_input, registrations)
+        result.notes += notes + [
             f"{plan.name} is 16-bit grey, as thermal footage is. A high P does not make thermal "
             "footage private: people can be recognised in it."
             for plan in plans

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import PIL.Image
 
 from veilmeter.annotations import boxes_for
@@ -12,6 +11,7 @@ from veilmeter.api.arguments import box_options
 from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 from veilmeter.jobs.preview import Preview, draw_preview
+from veilmeter.jobs.targets import chosen_frames
 from veilmeter.media import SourceLike, open_source
 from veilmeter.output import staged_file
 
@@ -47,10 +47,8 @@ def preview(
     given = opened.default_boxes if boxes is None else boxes
     if given is None:
         raise InputError("there are no boxes to draw. Give --boxes, or make some with `track`.")
-    wanted = [n for n in range(len(opened)) if options.frames is None or n in options.frames]
-    if not wanted:
-        raise InputError(f"has only frames 0 to {len(opened) - 1}. Change --frames.", opened.path)
-    sheet = draw_preview(opened, boxes_for(given, opened, options, cover=True), np.array(wanted))
+    wanted = chosen_frames(opened, options.frames)
+    sheet = draw_preview(opened, boxes_for(given, opened, options, cover=True), wanted)
     if out is not None:
         inputs = [*opened.files, *filter(None, [sheet.boxes.path])]
         with staged_file(Path(out), overwrite=overwrite, inputs=inputs) as stage:

@@ -1,13 +1,15 @@
-"""From `evaluate`'s arguments to its sequences, each with its targets and partners."""
+"""From the arguments of `evaluate` or a study to sequences, each with its targets and partners."""
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain, count
 from os import PathLike
 from pathlib import Path
 
+from pydantic import JsonValue
+
 from veilmeter.annotations import BoxOptions
 from veilmeter.api.arguments import box_options
-from veilmeter.api.sources import named_sources
 from veilmeter.errors import InputError
 from veilmeter.execution import Runner
 from veilmeter.jobs.dataset import Entry, entries_of, shared_out
@@ -34,10 +36,28 @@ class PlannedSequence:
     def files(self) -> list[Path]:
         """The inputs, which no output may replace."""
         entry = self.entry
-        named = [entry.boxes, entry.thermal_boxes, entry.homography, entry.point_pairs]
-        named += [entry.data_set, *entry.protected.values()]
-        named += [*self.source.files, *(self.thermal.files if self.thermal else ())]
-        return [Path(each) for each in named if isinstance(each, str | PathLike)]
+        named = _paths(entry.boxes, entry.data_set, *entry.protected.values())
+        footage = [*self.source.files, *(self.thermal.files if self.thermal else ())]
+        return [*named, *self.registration_files, *footage]
+
+    @property
+    def registration_files(self) -> list[Path]:
+        return _paths(self.lining_up.boxes, self.lining_up.homography, self.lining_up.point_pairs)
+
+    @property
+    def choices(self) -> dict[str, JsonValue]:
+        """The options that chose its boxes and paired its frames, where any were given."""
+        reading, frames = self.reading, self.reading.frames
+        given: dict[str, JsonValue] = {
+            "boxes_format": reading.format,
+            "labels": list(reading.labels) if reading.labels else None,
+            "min_score": reading.min_score,
+            "frame_offset": reading.frame_offset or None,
+            "frames": f"{frames[0]}:{frames[-1]}:{frames.step}" if frames else None,
+            "fps": self.lining_up.fps,
+            "thermal_fps": self.lining_up.thermal_fps,
+        }
+        return {name: value for name, value in given.items() if value is not None}
 
     def prepared(self, runner: Runner, faces: TrackOptions, *, whole_frame: bool) -> ScoredSequence:
         targets = find_targets(
@@ -60,14 +80,17 @@ class PlannedSequence:
         return ScoredSequence(self.name, targets, tuple(partners))
 
 
-def plan_sequences(asked: Entry, *, whole_frame: bool, refine: bool) -> list[PlannedSequence]:
+def _paths(*given: object) -> list[Path]:
+    return [Path(each) for each in given if isinstance(each, str | PathLike)]
+
+
+def plan_sequences(
+    asked: Entry, *, whole_frame: bool, refine: bool = False
+) -> list[PlannedSequence]:
     """Raises `InputError` if the footage cannot be opened or the arguments do not fit it."""
     entries = entries_of(asked)
-    opened = named_sources([open_source(entry.source) for entry in entries], None)
-    names = [entry.name or name for entry, (name, _, _) in zip(entries, opened, strict=True)]
-    ((commonest, count),) = Counter([CUMULATIVE, *names]).most_common(1)
-    if count > 1:
-        raise InputError(f"the name {commonest!r} is taken. Give each sequence one of its own.")
+    opened = [open_source(entry.source) for entry in entries]
+    names = _names(entries, opened)
     plans = [
         PlannedSequence(
             name,
@@ -87,15 +110,29 @@ def plan_sequences(asked: Entry, *, whole_frame: bool, refine: bool) -> list[Pla
                 refine,
             ),
         )
-        for name, (_, source, _), each in zip(
-            names, opened, shared_out(asked, entries, names), strict=True
-        )
+        for name, source, each in zip(names, opened, shared_out(asked, entries, names), strict=True)
     ]
     if not any(plan.thermal for plan in plans) and any(plan.lining_up.given for plan in plans):
         raise InputError("the options that line up a thermal camera need --thermal. Add it.")
     if not whole_frame:
         _check_boxes_alike([plan for plan in plans if plan.entry.data_set])
     return plans
+
+
+def _names(entries: list[Entry], sources: list[Source]) -> list[str]:
+    """A manifest's names as they are, and the footage's own with a number where they repeat."""
+    taken = Counter([CUMULATIVE, *(entry.name for entry in entries if entry.name)])
+    ((commonest, uses),) = taken.most_common(1)
+    if uses > 1:
+        raise InputError(f"the name {commonest!r} is taken. Give each sequence one of its own.")
+    names = []
+    for entry, source in zip(entries, sources, strict=True):
+        numbered = (f"{source.name} ({copy})" for copy in count(2))
+        names.append(
+            entry.name or next(n for n in chain([source.name], numbered) if n not in taken)
+        )
+        taken[names[-1]] += 1
+    return names
 
 
 def _check_boxes_alike(plans: list[PlannedSequence]) -> None:

@@ -7,15 +7,19 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from veilmeter.annotations import boxes_for, keeping_notes, note
 from veilmeter.errors import InputError, require_extra
 from veilmeter.output import LISTING, staged_folder
 from veilmeter.rating import database, questions
 from veilmeter.rating.design import MEDIA, Design
 
 if TYPE_CHECKING:
+    from veilmeter.api.sequences import PlannedSequence
+    from veilmeter.execution import Runner
     from veilmeter.filters import FilterLike, Intensities
     from veilmeter.jobs.targets import BoxesLike
     from veilmeter.media import SourceLike
+    from veilmeter.rating.create import Footage
     from veilmeter.results.study import StudyResult
 
 DEFAULT_FILTERS = "blur,pixelate,cartoon"
@@ -60,13 +64,11 @@ def create(
     Raises:
         InputError: an input cannot be used, or `out` holds a study with raters.
     """
-    from veilmeter.annotations import boxes_for
-    from veilmeter.api.arguments import box_options
-    from veilmeter.api.sources import named_sources
+    from veilmeter.api.sequences import plan_sequences
     from veilmeter.execution import Runner
     from veilmeter.filters import parse_settings
-    from veilmeter.jobs.targets import find_targets
-    from veilmeter.rating.create import Footage, create_study
+    from veilmeter.jobs.dataset import Entry
+    from veilmeter.rating.create import create_study
     from veilmeter.rating.line_ups import Sightings, pictured_people
 
     settings = parse_settings(DEFAULT_FILTERS if filters is None else filters, intensity)
@@ -76,27 +78,38 @@ def create(
         raise InputError(f"--seconds must be above 0 and at most {LONGEST_CLIP}, not {seconds:g}.")
     if (cropped and faces is None) or (faces is not None and not recognition):
         raise InputError("--cropped needs --faces, and --faces needs the recognition trials.")
-    options = box_options(boxes_format, labels, min_score, frame_offset, frames)
-    sources = named_sources(source, boxes)
+    asked = Entry(
+        source,
+        boxes=boxes,
+        boxes_format=boxes_format,
+        labels=labels,
+        min_score=min_score,
+        frame_offset=frame_offset,
+        frames=frames,
+    )
+    notes: list[str] = []
+    with keeping_notes(notes):
+        plans = plan_sequences(asked, whole_frame=whole_frame)
+    if any(plan.reading.frames and plan.reading.frames.step != 1 for plan in plans):
+        raise InputError("a clip needs every frame. Give --frames as first:last, without a step.")
     folder = Path(out)
     _refuse_if_joined(folder)
     earlier = [*(folder / MEDIA).glob("?" * 32 + ".mp4"), *(folder / MEDIA).glob("?" * 32 + ".bmp")]
-    inputs = [file for _, each, _ in sources for file in each.files]
+    inputs = [file for plan in plans for file in plan.files]
     with (
         Runner(jobs, progress=progress) as runner,
         staged_folder(folder, overwrite=overwrite, inputs=inputs, expected=[Design.FILE]) as stage,
     ):
         people: list[Sightings] | None = None if recognition else []
         if faces is not None:
-            people = pictured_people(Path(faces), cropped=cropped)
+            with keeping_notes(notes):
+                people = pictured_people(Path(faces), cropped=cropped)
         footage = []
-        for name, each, given in sources:
-            scored = find_targets(each, given, options, runner, whole_frame=whole_frame)
-            file = None if whole_frame else each.default_boxes if given is None else given
-            covered = scored.boxes if file is None else boxes_for(file, each, options, cover=True)
-            footage.append(Footage(name, scored, covered))
+        for plan in plans:
+            with keeping_notes(notes, plan.name):
+                footage.append(_footage(plan, runner, whole_frame))
         design = create_study(
-            footage, settings, stage, runner, seconds=seconds, people=people, seed=seed
+            footage, settings, stage, runner, seconds=seconds, people=people, notes=notes, seed=seed
         )
         if not (folder / questions.FILE).exists():
             (stage / questions.FILE).write_text(questions.default_text(), encoding="utf-8")
@@ -106,6 +119,20 @@ def create(
     for file in (folder / LISTING, *replaced):
         file.unlink(missing_ok=True)
     return design
+
+
+def _footage(plan: PlannedSequence, runner: Runner, whole_frame: bool) -> Footage:
+    from veilmeter.jobs.targets import find_targets
+    from veilmeter.rating.create import Footage
+
+    if plan.thermal or plan.entry.protected:
+        note("a study shows only filters, so its thermal or protected footage is left out.")
+    source, given = plan.source, plan.entry.boxes
+    scored = find_targets(source, given, plan.reading, runner, whole_frame=whole_frame)
+    given = source.default_boxes if given is None else given
+    if whole_frame or given is None:
+        return Footage(plan.name, scored, scored.boxes)
+    return Footage(plan.name, scored, boxes_for(given, source, plan.reading, cover=True))
 
 
 def _refuse_if_joined(folder: Path) -> None:

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from veilmeter.cli import options
 from veilmeter.cli.printing import print_result
@@ -9,22 +9,10 @@ from veilmeter.cli.track import Detector
 
 
 def evaluate(
-    sources: Annotated[
-        list[Path],
-        Argument(
-            metavar="SOURCE...",
-            help="Videos, images, image folders, MOT sequences, folders of those sequences, "
-            "or TOML manifests.",
-        ),
-    ],
+    sources: options.Sources,
     out: options.OutFolder = None,
-    boxes: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="The boxes, once for each source. [default: find faces]"),
-    ] = None,
-    whole_frame: Annotated[
-        bool, Option("--whole-frame", help="Take each frame as one region.")
-    ] = False,
+    boxes: options.BoxFiles = None,
+    whole_frame: options.WholeFrame = False,
     filters: options.Filters = None,
     intensity: options.Intensity = "1:100",
     detector: Detector = "yunet",

@@ -3,10 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from veilmeter.errors import InputError
 
+Sources = Annotated[
+    list[Path],
+    Argument(
+        metavar="SOURCE...",
+        help="Videos, images, image folders, MOT sequences, folders of those sequences, "
+        "or TOML manifests.",
+    ),
+]
 OutFolder = Annotated[
     Path | None,
     Option("-o", "--out", metavar="DIR", help="Write the result and the report into this folder."),
@@ -43,6 +51,13 @@ Protected = Annotated[
 BoxFile = Annotated[
     Path | None, Option("--boxes", metavar="FILE", help="The boxes, in any supported format.")
 ]
+BoxFiles = Annotated[
+    list[Path] | None,
+    Option(
+        "--boxes", metavar="FILE", help="The boxes, once for each source. [default: find faces]"
+    ),
+]
+WholeFrame = Annotated[bool, Option("--whole-frame", help="Take each frame as one region.")]
 BoxesFormat = Annotated[
     str | None, Option(metavar="NAME", help="The format of the boxes, where it is ambiguous.")
 ]

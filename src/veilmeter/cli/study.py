@@ -16,17 +16,10 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]
 
 @study.command()
 def create(
-    sources: Annotated[
-        list[Path], Argument(metavar="SOURCE...", help="The footage. Each gives one clip.")
-    ],
+    sources: options.Sources,
     out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="The study's folder.")],
-    boxes: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="The boxes, once for each source. [default: find faces]"),
-    ] = None,
-    whole_frame: Annotated[
-        bool, Option("--whole-frame", help="Take each frame as one region.")
-    ] = False,
+    boxes: options.BoxFiles = None,
+    whole_frame: options.WholeFrame = False,
     filters: options.Filters = None,
     intensity: options.Intensity = "50",
     seconds: Annotated[float, Option(metavar="N", help="The longest that a clip may be.")] = 10,
@@ -47,7 +40,7 @@ def create(
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
 ) -> None:
-    """Render the clips of a study: by default with blur, pixelate and cartoon."""
+    """Render a clip of each source for a study: by default with blur, pixelate and cartoon."""
     from veilmeter.api.study import create
 
     design = create(

@@ -1,7 +1,5 @@
 """Data sets: a folder of MOT sequences, or a TOML manifest, stands for several sources."""
 
-import logging
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -10,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from veilmeter.annotations.table import read_text
+from veilmeter.annotations import note, read_toml
 from veilmeter.errors import InputError, unknown_name
 from veilmeter.jobs.thermal.calibration import NumbersLike
 from veilmeter.media import SourceLike, is_sequence_folder, natural_key
-
-MAX_MANIFEST_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -76,6 +72,9 @@ def shared_out(given: Entry, entries: list[Entry], names: list[str]) -> list[Ent
     for key in ("boxes", "thermal", "thermal_boxes"):
         value, option = getattr(given, key), f"--{key.replace('_', '-')}"
         rows = [row for row, entry in enumerate(entries) if getattr(entry, key) is value]
+        if value is not None and not rows:
+            cause = f"gives every sequence its own {key}, so {option} would go unused. Remove one."
+            raise InputError(cause, entries[0].data_set)
         parts = _one_each(value, [names[row] for row in rows], option, in_data_set)
         for row, part in zip(rows, parts, strict=True):
             changes[row][key] = part
@@ -100,9 +99,7 @@ def _expanded(given: Entry) -> list[Entry]:
     folders = sorted((each for each in path.glob("[!.]*") if each.is_dir()), key=natural_key)
     sequences = [each for each in folders if is_sequence_folder(each)]
     if sequences and (others := [each.name for each in folders if each not in sequences]):
-        logging.getLogger("veilmeter").warning(
-            "%s: left out, as they are not MOT sequences: %s.", path, ", ".join(others)
-        )
+        note(f"left out, as they are not MOT sequences: {', '.join(others)}.", path)
     return [replace(given, source=each, data_set=path) for each in sequences] or [given]
 
 
@@ -135,14 +132,7 @@ def _named(folder: Path, name: str, option: str) -> Path:
 
 
 def _read_manifest(path: Path) -> list[dict[str, Any]]:
-    if path.is_file() and path.stat().st_size > MAX_MANIFEST_BYTES:
-        raise InputError(f"is over the limit of {MAX_MANIFEST_BYTES >> 20} MB. Split it.", path)
-    try:
-        shared = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(
-            f"is not TOML: {error}. Put text in quotes, and Windows paths in 'single' ones.", path
-        ) from None
+    shared = read_toml(path)
     tables = next((shared.pop(key) for key in shared if key.lower() == "sequence"), None)
     if not isinstance(tables, list) or not tables or {type(each) for each in tables} != {dict}:
         raise InputError("lists no sequence. Start each one with the line [[sequence]].", path)

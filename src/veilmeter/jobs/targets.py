@@ -1,7 +1,7 @@
 """The boxes to score in one sequence, whether given, found or whole frames."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations import BoxOptions, boxes_for
+from veilmeter.annotations import BoxOptions, boxes_for, note
 from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 from veilmeter.execution import Runner, stop_if_cancelled
@@ -66,6 +66,14 @@ class Targets:
             row += count
 
 
+def chosen_frames(source: Source, frames: range | None) -> NDArray[np.int64]:
+    """The frames of the source that lie in the range. Raises `InputError` if none does."""
+    chosen = [frame for frame in range(len(source)) if frames is None or frame in frames]
+    if not chosen:
+        raise InputError(f"has only frames 0 to {len(source) - 1}. Change --frames.", source.path)
+    return np.array(chosen, np.int64)
+
+
 def find_targets(
     source: Source,
     given: BoxesLike | None,
@@ -82,7 +90,13 @@ def find_targets(
     """
     if whole_frame and given is not None:
         raise InputError("give either --boxes or --whole-frame, not both.")
+    wanted = chosen_frames(source, options.frames)
     given = source.default_boxes if given is None else given
+    if (whole_frame or given is None) and replace(options, frames=None) != BoxOptions():
+        note(
+            "--labels, --min-score, --frame-offset and --boxes-format apply to box files, and not "
+            f"to {'whole frames' if whole_frame else TRACKED}."
+        )
     if whole_frame:
         xywh = np.hstack([np.zeros_like(source.sizes), source.sizes])
         boxes, origin = Boxes.of(np.arange(len(source)), xywh, 0), "whole frame"
@@ -93,8 +107,10 @@ def find_targets(
     else:
         boxes = boxes_for(given, source, options)
         origin = "given" if isinstance(given, Boxes) else Path(given).name
-    if options.frames is not None:
-        boxes = boxes[np.isin(boxes.frame, options.frames)]
+    boxes = boxes[np.isin(boxes.frame, wanted)]
+    if not len(boxes):
+        mend = "Check --frames, --labels and --min-score."
+        raise InputError(f"no box of {source.name} is left to score. {mend}", boxes.path)
     targets = Targets.of(source, boxes, origin)
     if not len(targets):
         width, height = source.sizes[0]

@@ -39,6 +39,7 @@ def create_study(
     *,
     seconds: float,
     people: Sequence[Sightings] | None,
+    notes: Sequence[str],
     seed: int,
 ) -> Design:
     """Write `study.json` and the media. With `people` None, line-ups come from the tracks."""
@@ -67,7 +68,7 @@ def create_study(
                 ),
             )
         )
-    notes = list(scores.notes)
+    notes = [*notes, *scores.notes]
     if people is None:
         people = [p for each in footage for p in tracked_people(each.name, each.scored)]
         notes.append(

@@ -1,6 +1,5 @@
 """Renders the pictures of the recognition trials."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image as Pillow
 
+from veilmeter.annotations import note
 from veilmeter.boxes import UNTRACKED, Boxes
 from veilmeter.errors import InputError
 from veilmeter.filters import Setting, Target, cut_target
@@ -78,9 +78,7 @@ def pictured_people(folder: Path, *, cropped: bool) -> list[Sightings]:
             folder,
         )
     if skipped:
-        logging.getLogger("veilmeter").warning(
-            "%s: people without two pictures of a face are left out (%d).", folder, skipped
-        )
+        note(f"people without two pictures of a face are left out ({skipped}).", folder)
     return people
 
 

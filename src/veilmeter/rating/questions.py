@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from veilmeter.annotations import read_toml
 from veilmeter.errors import InputError, unknown_name
 
 FILE = "questions.toml"
@@ -19,15 +20,8 @@ def default_text() -> str:
 def read_questions(folder: Path) -> Questions:
     """The study's wording. What it leaves out keeps our default, so an old file still serves."""
     file = folder / FILE
-    try:
-        edited = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{error.strerror}. Restore it from a new study.", file) from error
-    except UnicodeError as error:
-        raise InputError("is not UTF-8 text. Save it again as UTF-8.", file) from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"is not valid TOML: {error}.", file) from error
-    if "consent" not in edited:
+    edited = read_toml(file)
+    if not str(edited.get("consent", "")).strip():
         raise InputError('has no consent text. Add consent = "..." above any [section].', file)
     return _merged(tomllib.loads(default_text()), edited, file)
 

@@ -1,10 +1,10 @@
 """YOLO: a file for each image, with rows `class cx cy w h` in fractions of the image."""
 
-import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from veilmeter.annotations.notes import note
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import FRACTIONS, Rows, in_name_order, stills
 from veilmeter.annotations.shapes import Box, enclosing, from_centre, is_parallelogram
@@ -66,15 +66,13 @@ def read(tables: Mapping[str, Table | None], request: Request) -> Boxes:
             line=row.line,
         )
     if piled:
-        error = InputError(
+        cause = (
             "a track id repeats, so many frames were saved to this one file and their numbers "
-            "are lost. Run the tracker on the video file itself.",
-            piled.table.path,
-            piled.line,
+            "are lost. Run the tracker on the video file itself."
         )
         if request.footage is not None:
-            raise error
-        logging.getLogger("veilmeter").warning("%s", error)
+            raise InputError(cause, piled.table.path, piled.line)
+        note(cause, piled.table.path, piled.line)
     return stills(rows, places)
 
 
