@@ -65,6 +65,7 @@ def result(rows, frames=20, **info):
         for sequence in names + [CUMULATIVE] * (len(names) > 1)
         for name in filters
         if (group := [r for r in rows if r.filter == name and sequence in (r.sequence, CUMULATIVE)])
+        and (sequence != CUMULATIVE or len({r.sequence for r in group}) == len(names))
     ]
     curves = {name: [None if t == 3 else t / frames for t in range(frames)] for name in filters}
     test = {"f": 12.5, "df_between": 2, "df_within": 30.2, "p_value": 1e-5}

@@ -133,6 +133,33 @@ def test_thermal_and_a_high_p_come_with_warnings(tmp_path):
     assert "thermal" not in (tmp_path / "figures/trade-offs.tex").read_text("utf-8")
 
 
+def test_thermal_is_one_finding_with_u_before_and_after_refining(tmp_path):
+    rows = [row("thermal", 0.9, 0.3, 0.1, origin="thermal")]
+    rows += [row("thermal-refined", 0.9, 0.2, 0.1, origin="thermal")]
+    text = words(drawn(tmp_path, rows))
+    assert text.count("It scores P = 0.90") == 1
+    assert "Its U is 0.30, and 0.20 with the alignment refined" in text
+
+
+def test_every_report_warns_of_thermal_footage_and_of_a_detail_that_attackers_use(tmp_path):
+    text = words(drawn(tmp_path, [row("blocks", 0.3, 0.3, 0.3)]))  # The worst box has D = 0.45.
+    assert "a high P does not make thermal footage private" in text
+    assert "blocks leaves some target with much of its detail" in text
+
+
+@pytest.mark.parametrize("shared", [["a"], []])
+def test_what_only_some_sequences_have_is_in_no_average(tmp_path, shared):
+    rows = [row(name, 0.2, 0.4, 0.2, sequence=each) for name in shared for each in ("one", "two")]
+    rows += [row("tool", 0.9, 0.9, 0.1, sequence="one", origin="protected")]
+    rows += [row("thermal", 0.8, 0.1, 0.1, sequence="two", origin="thermal")]
+    text = words(drawn(tmp_path, rows))
+    assert [each.filter for each in overall_rows(result(rows))] == shared
+    assert "The averages leave out tool and thermal" in text
+    assert "It scores P = 0.80" in text
+    assert "tool" not in (tmp_path / "figures/scores.tex").read_text("utf-8")
+    assert "0.90 / 0.90" in (tmp_path / "figures/sequences.tex").read_text("utf-8")
+
+
 def test_several_sequences_average_all_but_the_worst_detail(tmp_path):
     rows = [row("a", 0.2, 0.4, 0.2, sequence="one"), row("a", 0.4, 0.8, 0.6, sequence="two")]
     (overall,) = overall_rows(result(rows))

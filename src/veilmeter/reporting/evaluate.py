@@ -20,7 +20,7 @@ from veilmeter.reporting.sweep import (
     overall_rows,
     strength,
 )
-from veilmeter.reporting.sweep_findings import findings
+from veilmeter.reporting.sweep_findings import HIGH_DETAIL, findings
 from veilmeter.reporting.tables import MISSING, decimal, p_value
 from veilmeter.results.base import Table
 from veilmeter.results.evaluate import EvaluateResult, Scores, SequenceInfo, SummaryRow
@@ -32,13 +32,15 @@ _MEANINGS = [
     (
         "Protection P",
         "How far a box's colours moved: the Hellinger distance between its histograms, from 0 to "
-        "1. A change that nobody can see may score high.",
+        "1. A change that nobody can see may score high. So does heat against light: as Nawaz and "
+        "colleagues warn, a high P does not make thermal footage private.",
     ),
     ("Utility U", "How much structure is left: SSIM against the original, 1 if untouched."),
     (
         "Detail D",
         "How much identifying structure survives, from 0 to 1, whatever was done to brightness "
-        "or contrast. Lower hides more.",
+        f"or contrast. From {HIGH_DETAIL} on, an informed attacker named half or more of our test "
+        "faces. A low D does not prove anonymity.",
     ),
 ]
 
@@ -47,11 +49,12 @@ def draw(result: EvaluateResult, page: Page) -> None:
     if not (result.sequences and result.summary and result.means):
         raise InputError("an evaluate result has no scores, so it is damaged. Run it again.")
     rows, sequences = overall_rows(result), result.sequences
-    looks = looks_for(row.filter for row in rows)
+    looks = looks_for(row.filter for row in result.summary)
     subject = sequences[0].name if len(sequences) == 1 else f"{len(sequences):,} sequences"
     page.title = f"Privacy filters on {subject}"
     page.subtitle = (
-        f"{counted(len(rows), 'setting')} of {counted(len(looks), 'filter')}, scored on "
+        f"{counted(len({row.setting for row in result.summary}), 'setting')} of "
+        f"{counted(len(looks), 'filter')}, scored on "
         f"{counted(sum(sequence.boxes for sequence in sequences), 'box', 'boxes')} in "
         f"{counted(sum(sequence.frames_scored for sequence in sequences), 'frame')}"
     )
@@ -60,9 +63,10 @@ def draw(result: EvaluateResult, page: Page) -> None:
         advice.reasons.append("These are the worst sequence's scores; those below are averages.")
     draw_recommendation(page, advice)
     page.section("What was found")
-    page.findings(findings(rows, overall_means(result)))
+    page.findings(findings(result))
     page.facts(_MEANINGS)
-    _strengths(page, rows, looks, len(sequences))
+    if rows:
+        _strengths(page, rows, looks, len(sequences))
     _trade_offs(page, rows, looks)
     sides = sorted(sequence.box_sizes.shorter_side[1] for sequence in sequences)
     draw_previews(page, rows, round(sides[len(sides) // 2]))
@@ -121,7 +125,7 @@ def _trade_offs(page: Page, rows: Sequence[SummaryRow], looks: plots.Looks) -> N
         for least in (0.25, 0.5, 0.75)
     } | {
         f"Worst D \N{LESS-THAN OR EQUAL TO} {most}": [r for r in usable if r.detail_max <= most]
-        for most in (0.5, 0.25, 0.1)
+        for most in (0.8, HIGH_DETAIL, 0.1)
     }
     lines = []
     for limit, within in limits.items():
@@ -200,7 +204,7 @@ def _tables(page: Page, result: EvaluateResult, rows: Sequence[SummaryRow]) -> N
         ),
     )
     if several:
-        names = [mean.filter for mean in means]
+        names = list(grouped(result.means, lambda mean: mean.filter))
         lines = []
         for sequence, group in grouped(result.means, lambda mean: mean.sequence).items():
             cells = {m.filter: f"{decimal(m.protection)} / {decimal(m.utility)}" for m in group}

@@ -90,7 +90,9 @@ def draw_previews(page: Page, rows: Sequence[SummaryRow], box_side: int) -> None
         _grid(page, f"patches{number if number > 1 else ''}", _untouched(target), lines)
     previewed = {sweep[0].filter.name for sweep, _ in tiled}
     if absent := [name for name in grouped(rows, lambda row: row.filter) if name not in previewed]:
-        note = '<p class="note">No preview of {}: it cannot be run on this patch alone.</p>'
+        note = (
+            '<p class="note">No preview of {}: that takes a filter which can run on this patch.</p>'
+        )
         page.blocks.append(rich(note, listed(absent)))
 
 

@@ -20,7 +20,7 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], str]) -> dict[str, list[Ro
 
 
 def overall_rows(result: EvaluateResult) -> list[SummaryRow]:
-    """A row for each setting, averaged over the sequences. The worst D is the worst anywhere."""
+    """A row for each setting that all sequences have, averaged. The worst D is that of any."""
     if len(result.sequences) == 1:
         return result.summary
     averaged = [*SCORES, "protection_min", "utility_min"]
@@ -31,12 +31,13 @@ def overall_rows(result: EvaluateResult) -> list[SummaryRow]:
             | {"sequence": CUMULATIVE, "detail_max": max(row.detail_max for row in rows)}
         )
         for rows in grouped(result.summary, lambda row: row.setting).values()
+        if len(rows) == len(result.sequences)
     ]
 
 
 def overall_means(result: EvaluateResult) -> list[FilterMean]:
-    """A row for each filter: its last, which is the cumulative one if there are several."""
-    return list({row.filter: row for row in result.means}.values())
+    """A row for each filter that all sequences have."""
+    return [row for row in result.means if len(result.sequences) == 1 or row.sequence == CUMULATIVE]
 
 
 def strength(row: SummaryRow) -> tuple[str, float] | None:

@@ -1,40 +1,61 @@
 """What an evaluate result shows, in plain words."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
-from veilmeter.reporting.page import counted, listed, rich
-from veilmeter.reporting.sweep import candidates, grouped
+from veilmeter.reporting.page import listed, rich
+from veilmeter.reporting.sweep import candidates, grouped, overall_means, overall_rows
 from veilmeter.reporting.tables import decimal
-from veilmeter.results.evaluate import FilterMean, SummaryRow
+from veilmeter.results.evaluate import EvaluateResult, FilterMean, SummaryRow
 
-#: From here on a score is called high: halfway along its range.
+#: From here on P is called high: halfway along its range.
 HIGH = 0.5
+#: From this D on, an informed attacker named half of the faces or more; see docs/detail.md.
+HIGH_DETAIL = 0.4
 
 
-def findings(rows: Sequence[SummaryRow], means: Sequence[FilterMean]) -> Iterator[str]:
-    """`rows` and `means` are over all sequences."""
+def findings(result: EvaluateResult) -> Iterator[str]:
+    rows, means = overall_rows(result), overall_means(result)
     usable = candidates(rows)
     # Blanking wins on P and loses on U by construction, so naming it would say nothing.
     compared = {row.filter for row in usable} - {"blank"}
     ranked = [mean for mean in means if mean.filter in compared] or means
-    yield from _ranking(ranked, [mean.filter for mean in means if mean not in ranked])
+    if ranked:
+        yield from _ranking(ranked, [mean.filter for mean in means if mean not in ranked])
     yield from _surviving_detail([row for row in usable if row.filter in compared])
     yield from _misleading_protection(usable)
-    for row in rows:
-        if row.origin == "thermal":
-            yield rich(
-                "<b>A high P does not make thermal footage private.</b> It scores P = {} because "
-                "heat and light have different histograms. Nawaz and colleagues saw recognisable "
-                "features in thermal patches that scored high. Its U ({}) also falls with any "
-                "offset between the cameras.",
-                decimal(row.protection),
-                decimal(row.utility),
-            )
-        elif row.filter == "perturb":
-            yield rich(
-                "<b>perturb moves the box and hides nothing in it,</b> so it is never counted "
-                "among the best trade-offs."
-            )
+    if any(row.filter == "perturb" for row in rows):
+        yield rich(
+            "<b>perturb moves the box and hides nothing in it,</b> so it is never counted among "
+            "the best trade-offs."
+        )
+    if thermal := [row for row in result.summary if row.origin == "thermal"]:
+        yield _thermal(thermal)
+    everywhere = {row.filter for row in rows}
+    if partial := dict.fromkeys(r.filter for r in result.summary if r.filter not in everywhere):
+        yield rich(
+            "<b>The averages leave out {},</b> which only some sequences have. See the table of "
+            "sequences, and each one's own plots.",
+            listed(partial),
+        )
+
+
+def _thermal(rows: Sequence[SummaryRow]) -> str:
+    plain, *refined = grouped(rows, lambda row: row.filter).values()
+
+    def mean(chosen: Sequence[SummaryRow], score: str) -> str:
+        return decimal(fmean(getattr(row, score) for row in chosen))
+
+    return rich(
+        "<b>A high P does not make thermal footage private.</b> It scores P = {} because heat and "
+        "light have different histograms. Nawaz and colleagues saw recognisable features in "
+        "thermal patches that scored high. Its U is {}{}. U depends on how well the cameras line "
+        "up and on polarity: where a target is dark in one and bright in the other, a better fit "
+        "lowers it.",
+        mean(plain, "protection"),
+        mean(plain, "utility"),
+        f", and {mean(refined[0], 'utility')} with the alignment refined" if refined else "",
+    )
 
 
 def _ranking(means: Sequence[FilterMean], aside: Sequence[str]) -> Iterator[str]:
@@ -76,7 +97,7 @@ def _surviving_detail(rows: Sequence[SummaryRow]) -> Iterator[str]:
         min(settings, key=lambda row: row.detail_max)
         for settings in grouped(rows, lambda row: row.filter).values()
     ]
-    if exposed := [row for row in strongest if row.detail_max >= HIGH]:
+    if exposed := [row for row in strongest if row.detail_max >= HIGH_DETAIL]:
         yield rich(
             "<b>At every setting tried, {} {} some target with much of its detail.</b> "
             "Even at best, the worst box has D = {}, where 1 is untouched.",
@@ -99,7 +120,7 @@ def _with_setting(value: float, row: SummaryRow) -> str:
 
 
 def _misleading_protection(rows: Sequence[SummaryRow]) -> Iterator[str]:
-    if fooled := [row for row in rows if min(row.protection, row.detail) >= HIGH]:
+    if fooled := [row for row in rows if row.protection >= HIGH and row.detail >= HIGH_DETAIL]:
         clearest = max(fooled, key=lambda row: min(row.protection, row.detail))
         yield rich(
             "<b>P is high where detail survives.</b> <code>{}</code> scores P = {}, yet D = {} on "
@@ -107,7 +128,7 @@ def _misleading_protection(rows: Sequence[SummaryRow]) -> Iterator[str]:
             clearest.setting,
             decimal(clearest.protection),
             decimal(clearest.detail),
-            f" Both are at least {HIGH} for {counted(len(fooled), 'setting')}."
+            f" P is at least {HIGH} and D at least {HIGH_DETAIL} for {len(fooled)} settings."
             if fooled[1:]
             else "",
         )
