@@ -122,3 +122,10 @@ def test_a_clip_must_be_watched_and_rated_and_can_be_replayed(server, open_page)
     page.keyboard.press("Enter")
     expect(page.locator(".hint")).to_contain_text("Answer every row")
     assert server.sql("SELECT * FROM votes") == []
+
+
+def test_raters_with_an_unfilled_placeholder_stay_apart(server, open_page):
+    before = len(server.sql("SELECT * FROM raters"))
+    for query in ["PROLIFIC_PID={{%PROLIFIC_PID%}}", "participant=ID"] * 2:
+        start(open_page(f"{server.link}?{query}"), server)
+    assert server.sql("SELECT participant FROM raters")[before:] == [(None,)] * 4

@@ -30,7 +30,7 @@ def cast(study, scores, *, skill="unskilled", scripted=True, attentive=True, sto
                 expected = trial.expected[at] if trial.expected else None
                 score = dict(zip(SETTINGS, scores, strict=True)).get(setting, 0)
                 answers = {
-                    "check": {"privacy": expected if attentive else 9},
+                    "check": {"privacy": expected if attentive else 9, "intelligibility": 5},
                     "recognition": {"recognition": expected if sure else 0},
                 }.get(trial.kind, {"privacy": score, "intelligibility": 5 - score})
                 named = rater, number, trial.kind, trial.subject, setting, "ABC"[at]

@@ -7,7 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.study.panel import Server, scripted_answer
+import veilmeter
+from tests.study.panel import Server, crowd, scripted_answer
 
 
 def votes_of(server, state):
@@ -49,6 +50,9 @@ def test_clips_are_served_in_ranges(server):
     assert (status, part) == (206, whole[10:100])
     assert headers["content-range"] == f"bytes 10-99/{len(whole)}"
     assert headers["cache-control"] == "no-store"
+    status, headers, part = server.request(route, headers={"Range": "bytes=0-"})
+    assert (status, part) == (206, whole)
+    assert headers["content-range"] == f"bytes 0-{len(whole) - 1}/{len(whole)}"
     assert server.request(route, headers={"Range": f"bytes={len(whole)}-"})[0] == 416
 
 
@@ -172,3 +176,19 @@ def test_a_taken_port_and_a_missing_clip_get_a_message(study, cli):
     assert "another --port" in refused.stderr
     next((study / "media").iterdir()).unlink()
     assert "is missing" in cli("study", "serve", study).stderr
+
+
+def test_a_later_comment_adds_to_the_first_and_a_repeat_counts_once(server):
+    token = server.join()["token"]
+    for text in "first", "", "second", "second":
+        server.post("comment", token=token, text=text)
+    assert server.sql("SELECT comment FROM raters WHERE token = ?", token) == [("first\nsecond",)]
+
+
+def test_nobody_joins_a_study_that_was_replaced_while_served(study):
+    source, boxes = crowd("hall", 0)
+    with Server(study) as server:
+        veilmeter.study.create(source, study, boxes, filters="blank", overwrite=True)
+        assert server.request("join", {"consent": True, "skill": "skilled"})[0] == 409
+    with Server(study) as server:
+        assert server.finish(server.join())["kind"] == "finished"

@@ -92,7 +92,9 @@ def analyse(
     """`raters` have each answered something. Scripted ones count only if no person has voted."""
     people = {rater.number for rater in raters if not rater.scripted}
     scripted = not any(vote.kind == "rating" and vote.rater in people for vote in votes)
-    missed = {(v.rater, v.trial) for v in votes if v.kind == "check" and v.answer != v.expected}
+    # A check names one score, so a rater may well answer a second question in earnest.
+    checks = (vote for vote in votes if (vote.kind, vote.question) == ("check", "privacy"))
+    missed = {(vote.rater, vote.trial) for vote in checks if vote.answer != vote.expected}
     failed = Counter(rater for rater, _ in missed)
     excluded: dict[int, Literal["scripted", "attention", "kurtosis"]] = {
         **dict.fromkeys(failed, "attention"),

@@ -24,7 +24,7 @@ from veilmeter.results.study import Skill
 Outcome = TypeVar("Outcome")
 MAX_RATERS = 20_000
 #: Each chunk of a clip costs a trip to a thread, which delays the votes.
-_CHUNK_BYTES = 2**19
+_CHUNK_BYTES = 2**20
 _STATIC = Path(__file__).with_name("static")
 _PAGES = {
     "": ("index.html", "text/html"),
@@ -141,6 +141,9 @@ class Study:
             raise HTTPException(422, "The study needs consent.")
         if self.database.count() >= MAX_RATERS:
             raise HTTPException(403, "The study is full.")
+        # A rater of a study that has since been replaced would lock the new one out of the votes.
+        if not (self.folder / MEDIA / self.design.practice.file).exists():
+            raise HTTPException(409, "The study has changed. Its server must be started again.")
         code = self.code or secrets.token_hex(4).upper()
         plan = draw_plan(self.design, SystemRandom())
         rater = await self.writer.commit(
@@ -173,7 +176,14 @@ class Study:
             raise HTTPException(404)
         media_type = "video/mp4" if files[index].endswith(".mp4") else "image/bmp"
         file = self.folder / MEDIA / files[index]
-        response = FileResponse(file, 200, _ANONYMOUS, media_type, stat_result=file.stat())
+        stat, wanted = file.stat(), request.headers.get("range")
+        # Browsers first ask for the whole file. One that fits a chunk needs no thread.
+        if stat.st_size <= _CHUNK_BYTES and wanted in (None, "bytes=0-"):
+            headers = _ANONYMOUS | {"accept-ranges": "bytes"}
+            if wanted:
+                headers["content-range"] = f"bytes 0-{stat.st_size - 1}/{stat.st_size}"
+            return Response(file.read_bytes(), 206 if wanted else 200, headers, media_type)
+        response = FileResponse(file, 200, _ANONYMOUS, media_type, stat_result=stat)
         response.chunk_size = _CHUNK_BYTES
         return response
 

@@ -48,6 +48,8 @@ CREATE TABLE IF NOT EXISTS votes (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+#: In characters: ten times what one request may add.
+_LONGEST_COMMENT = 20_000
 _PLAN = TypeAdapter(list[Trial])
 _parse_plan = lru_cache(maxsize=512)(_PLAN.validate_json)
 
@@ -130,7 +132,12 @@ class Database:
             self._sql.executemany("INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", votes)
 
     def comment(self, rater: int, text: str) -> None:
-        self._sql.execute("UPDATE raters SET comment = ? WHERE number = ?", (text, rater))
+        """Add to the rater's comment. Text that it already holds changes nothing."""
+        self._sql.execute(
+            "UPDATE raters SET comment = substr(ltrim(comment || char(10) || :text, char(10)), 1, "
+            ":most) WHERE number = :rater AND NOT instr(comment, :text)",
+            {"text": text, "rater": rater, "most": _LONGEST_COMMENT},
+        )
 
     def everything(self) -> tuple[list[Rater], list[Vote]]:
         """All raters and votes at one instant, even while the study is served."""

@@ -4,8 +4,10 @@ const TOP_SCORE = 5;
 const main = document.querySelector("main");
 const trouble = document.querySelector("#trouble");
 const link = new URLSearchParams(location.search);
+// A placeholder that nobody filled in, such as {{%PROLIFIC_PID%}}, would make all raters one.
+const isId = (text) => text && text !== "ID" && !/[{}]/.test(text);
 const participant =
-  ["participant", "PROLIFIC_PID", "workerId", "pid"].map((name) => link.get(name)?.trim()).find(Boolean) ?? null;
+  ["participant", "PROLIFIC_PID", "workerId", "pid"].map((name) => link.get(name)?.trim()).find(isId) ?? null;
 let wording;
 let onKey = () => {};
 
