@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from veilmeter.errors import InputError
 from veilmeter.images import to_grey
 from veilmeter.portrait import portrait
 from veilmeter.vision.detect import Faces, ViolaJones, YuNet, choose_detector
+from veilmeter.vision.detect.second_look import turned_look
 from veilmeter.vision.models import YUNET
 from veilmeter.vision.overlap import iou
 
@@ -126,3 +128,34 @@ def test_a_bad_answer_is_refused(answer):
 def test_a_mistyped_name():
     with pytest.raises(InputError, match="Did you mean 'viola-jones'"):
         choose_detector("violajones")
+
+
+@needs_yunet
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_turned_look_gives_the_box_and_landmarks_of_the_turned_face(turns):
+    frame = plain(200, 120)
+    paste_face(frame, 130, 30, 30)
+    upright = YuNet()(frame)
+    left, top, width, height = upright.xywh[0]
+    points = np.vstack([[[left, top], [left + width, top + height]], upright.landmarks[0]])
+    for _ in range(turns):
+        points = np.c_[points[:, 1], frame.shape[1] - points[:, 0]]
+        frame = np.rot90(frame).copy()
+    box = np.r_[points[:2].min(axis=0), np.ptp(points[:2], axis=0)]
+    face = turned_look(YuNet().graph, frame, box[None] + 2, 0.6)
+    assert iou(face.xywh, box) > 0.7
+    assert face.landmarks[0] == pytest.approx(points[2:], abs=4)
+
+
+@needs_yunet
+def test_london_faces_on_their_side_or_upside_down(data):
+    """The figure in docs/track.md comes from this test."""
+    detector, found = YuNet(), []
+    for file in sorted(data.glob("London/*/*"))[1::4]:
+        picture = cv2.imread(str(file), cv2.IMREAD_COLOR_RGB)
+        for side, turns in product((60, 90, 150), (1, 2, 3)):
+            small = np.rot90(cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA), turns)
+            framed = np.pad(small, [(40, 40), (40, 40), (0, 0)], constant_values=110)
+            found.append(len(detector(framed)) > 0)
+    print(f"found {sum(found)} of {len(found)}")
+    assert np.mean(found) > 0.8  # 0.36 without the turned look

@@ -31,7 +31,7 @@ class Faces:
     #: From 0 to 1; 1 from a detector that gives no score.
     score: NDArray[np.float64]
     #: (faces, 5, 2): the eyes, the nose's tip and the mouth's corners, each pair from the
-    #: picture's left. NaN from a detector that gives none.
+    #: left of the upright face. NaN from a detector that gives none.
     landmarks: NDArray[np.float64]
 
     @classmethod

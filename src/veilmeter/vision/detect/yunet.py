@@ -6,7 +6,6 @@ from itertools import pairwise, product
 from math import ceil, inf
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,8 +13,9 @@ from veilmeter.errors import InputError
 from veilmeter.images import Image, resized
 from veilmeter.vision.detect.base import Detector, Faces
 from veilmeter.vision.detect.network import STRIDES, graph_of_any_size, one_pass
+from veilmeter.vision.detect.second_look import SHOWN_WIDTH, turned_look, upright_look
 from veilmeter.vision.models import YUNET
-from veilmeter.vision.overlap import intersections, iou
+from veilmeter.vision.overlap import intersections
 
 #: The narrowest and widest face that one pass finds well, in its own pixels.
 NARROWEST, WIDEST = 12, 240
@@ -23,10 +23,11 @@ NARROWEST, WIDEST = 12, 240
 TILE = 640
 #: A face that is wider, and lies across two tiles, is seen whole at a coarser scale.
 OVERLAP = 64
-#: A face that is narrower than this and scores between these gets a second look, enlarged to
-#: that width in a cell of this side. Most real ones are then clear, and few false alarms are.
-SMALL, FAINT, CLEAR, CELL = 24, 0.1, 0.6, 64
-CELLS = TILE // CELL
+#: A face that scores between these gets a second look: enlarged if it is narrower than
+#: `SHOWN_WIDTH`, and turned if its size is at least `SMALLEST_TURNED`.
+FAINT, CLEAR, SMALLEST_TURNED = 0.1, 0.6, 18
+#: Three turns offer more to mistake, so they must find a face clearer.
+CLEAR_TURNED = 0.7
 
 
 @dataclass(frozen=True)
@@ -67,20 +68,20 @@ class YuNet(Detector):
         height, width = image.shape[:2]
         found: list[Faces] = []
         cut: list[bool] = []
-        scale = finest = NARROWEST / self.min_face
+        scale = NARROWEST / self.min_face
         level = image
         while True:
             if scale < 1:
                 size = max(1, round(width * scale)), max(1, round(height * scale))
                 level = resized(level, size)
-            for faces, at_edge in self._by_tiles(level, max(scale, 1), scale == finest):
+            for faces, at_edge in self._by_tiles(level, max(scale, 1)):
                 cut.extend(at_edge)
                 found.append(faces.mapped((width / level.shape[1], height / level.shape[0])))
             if min(width, height) * scale <= WIDEST and max(width, height) * scale <= TILE:
-                return self._after_second_look(image, Faces.joined(found).distinct(doubtful=cut))
+                return self._after_second_look(image, Faces.joined(found), np.array(cut, bool))
             scale /= self.scale_step
 
-    def _by_tiles(self, image: Image, zoom: float, finest: bool) -> Iterator[tuple[Faces, Any]]:
+    def _by_tiles(self, image: Image, zoom: float) -> Iterator[tuple[Faces, Any]]:
         """Each tile's answers, and which of them the tile may have cut.
 
         Tiles are enlarged one by one, so that no enlarged picture is ever held whole.
@@ -92,7 +93,6 @@ class YuNet(Detector):
             if zoom > 1:
                 tile = resized(tile, (round(size[0] * zoom), round(size[1] * zoom)))
             faces = one_pass(self.graph, tile, min(FAINT, self.threshold))
-            faces = faces[(faces.score >= self.threshold) | (finest & (faces.xywh[:, 2] < SMALL))]
             if len(faces):
                 faces = faces.mapped(size / tile.shape[1::-1], (columns.start, rows.start))
                 x, y, w, h = faces.xywh.T
@@ -102,38 +102,30 @@ class YuNet(Detector):
         """Every answer of the network above the threshold, at the picture's own scale."""
         return one_pass(self.graph, image, self.threshold)
 
-    def _after_second_look(self, image: Image, faces: Faces) -> Faces:
-        """Small, doubtful faces are looked at again: many at once, side by side in one picture."""
-        clear = faces.score >= max(CLEAR, self.threshold)
-        doubtful = faces.xywh[~clear & (faces.xywh[:, 2] * NARROWEST < SMALL * self.min_face)]
-        found = [faces[faces.score >= self.threshold]]
-        for start in range(0, len(doubtful), CELLS**2):
-            boxes = doubtful[start : start + CELLS**2]
-            shared = intersections(boxes[:, None], faces.xywh[clear]).sum(axis=1)
-            boxes = boxes[shared < boxes[:, 2] * boxes[:, 3] / 4]  # not a clear face's ear
-            if not len(boxes):
-                continue
-            mosaic, places = _mosaic(image, boxes)
-            seen = one_pass(self.graph, mosaic, max(CLEAR, self.threshold))
-            scores = np.where(iou(places[:, None], seen.xywh) > 0.3, seen.score, 0)
-            for row in np.flatnonzero(scores.any(axis=1)):
-                scale = boxes[row, 2] / SMALL
-                best = seen[scores[row].argmax(keepdims=True)]
-                found.append(best.mapped(scale, boxes[row, :2] - places[row, :2] * scale))
-        return Faces.joined(found).distinct() if len(found) > 1 else found[0]
+    def _after_second_look(self, image: Image, answers: Faces, cut: NDArray[np.bool_]) -> Faces:
+        """The network doubts a face that is small, or that lies on its side or upside down."""
+        pixel = self.min_face / NARROWEST
+        # Apart, so that a faint false alarm cannot hide the small faces within it.
+        faint = (answers.score < self.threshold) & (answers.xywh[:, 2] >= SHOWN_WIDTH * pixel)
+        faces = Faces.joined([answers[rows].distinct(cut[rows]) for rows in (~faint, faint)])
+        sure = max(CLEAR, self.threshold)
+        clear, boxes = faces.xywh[faces.score >= sure], faces.xywh[faces.score < sure]
+        small = _apart(boxes[boxes[:, 2] < SHOWN_WIDTH * pixel], clear)
+        upright = upright_look(self.graph, image, small, sure)
+        large = boxes[boxes[:, 2] * boxes[:, 3] >= (SMALLEST_TURNED * pixel) ** 2]
+        large = _apart(large, np.vstack([clear, upright.xywh]))
+        turned = turned_look(self.graph, image, large, max(CLEAR_TURNED, sure))
+        found = faces[faces.score >= self.threshold]
+        return Faces.joined([found, upright, turned]).distinct() if upright or turned else found
 
 
-def _mosaic(image: Image, xywh: NDArray[np.float64]) -> tuple[Image, NDArray[np.float64]]:
-    """A cell for each box, with the box `SMALL` wide in its middle; and the boxes there."""
-    across = ceil(len(xywh) ** 0.5)
-    corners = CELL * np.column_stack(np.divmod(np.arange(len(xywh)), across)[::-1])
-    mosaic = np.zeros((corners[-1, 1] + CELL, across * CELL, *image.shape[2:]), np.uint8)
-    for (x, y, width, height), (left, top) in zip(xywh.tolist(), corners.tolist(), strict=True):
-        side = max(2, round(CELL * width / SMALL))
-        around = cv2.getRectSubPix(image, (side, side), (x + width / 2, y + height / 2))
-        mosaic[top : top + CELL, left : left + CELL] = cv2.resize(around, (CELL, CELL))
-    sizes = xywh[:, 2:] * SMALL / xywh[:, 2:3]
-    return mosaic, np.hstack([corners + (CELL - sizes) / 2, sizes])
+def _apart(boxes: NDArray[np.float64], faces: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The boxes that are neither a part of one of these faces, such as an ear, nor around one."""
+    areas = faces[:, 2] * faces[:, 3]
+    touching = [
+        (intersections(box, faces) > np.minimum(areas, box[2] * box[3]) / 4).any() for box in boxes
+    ]
+    return boxes[~np.array(touching, bool)]
 
 
 class _Span(NamedTuple):
