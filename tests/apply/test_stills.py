@@ -139,3 +139,15 @@ def test_real_thermal_stills(tmp_path, data):
     veilmeter.apply(source, tmp_path / "out.jpg", boxes=BOX)
     assert b"FLIR" in source.read_bytes()
     assert b"FLIR" not in (tmp_path / "out.jpg").read_bytes()
+
+
+@pytest.mark.parametrize(("suffix", "shape"), [(".ppm", (64, 96, 3)), (".jp2", (64, 96))])
+def test_sixteen_bits_in_rarer_formats(tmp_path, rng, suffix, shape):
+    pixels, source = rng.integers(0, 2**16, shape, np.uint16), tmp_path / f"in{suffix}"
+    if suffix == ".jp2":
+        Image.fromarray(pixels).save(source)
+    else:
+        cv2.imwrite(str(source), pixels)
+    pixels[INSIDE] = 0
+    out = cover(source, f"out{suffix}")
+    assert np.array_equal(cv2.imread(str(out), cv2.IMREAD_UNCHANGED), pixels)

@@ -290,3 +290,21 @@ def test_a_damaged_video_leaves_no_output(tmp_path, cli):
     done = cli("apply", source, "--boxes", tmp_path / "b.txt", "-o", tmp_path / "out.mp4")
     assert (done.returncode, "damaged" in done.stderr) == (2, True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["b.txt", "in.mp4"]
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+def test_sound_that_was_trimmed_away_does_not_come_back(tmp_path, suffix):
+    whole, source = encode(tmp_path / "whole.mp4", sound="aac"), tmp_path / "trimmed.mp4"
+    with av.open(str(whole)) as before, av.open(str(source), "w") as after:
+        copies = [after.add_stream_from_template(stream) for stream in before.streams]
+        for packet in (packet for packet in before.demux() if packet.size):
+            cut = round(0.64 / float(packet.time_base))  # An edit list hides what lies before 0.
+            packet.pts, packet.dts = packet.pts - cut, packet.dts - cut
+            packet.stream = copies[packet.stream_index]
+            after.mux(packet)
+    out = cover(source, tmp_path / f"out{suffix}", keep_audio=True)
+    with av.open(str(source)) as before, av.open(str(out)) as after:
+        hidden = [packet.is_discard for packet in before.demux(audio=0) if packet.size]
+        assert sum(hidden) > 3
+        assert sum(bool(p.size) for p in after.demux(audio=0)) == hidden.count(False) + 1
+    assert float(seconds(out)[0] - seconds(out, "audio")[0]) == pytest.approx(0.128, abs=0.001)

@@ -94,7 +94,8 @@ def _for_players(
         return Encoding("libvpx-vp9", layout.name, layout.tags, quality | speed)
     display, light = hdr
     # Each frame of look-ahead is held several times over, which at 4K adds up to gigabytes.
-    private = ["rc-lookahead=3", "bframes=1"] if size[0] * size[1] > LARGE_FRAME else []
+    lean = ["rc-lookahead=3", "bframes=1"] if layout.bits == 8 else ["rc-lookahead=1", "bframes=0"]
+    private = lean if size[0] * size[1] > LARGE_FRAME else []
     if layout.bits > 8 and container != "avi":  # Players take deep video as HEVC, not as H.264.
         codec, options = "x265", {"preset": "superfast", "crf": str(crf)}
         wanted = {"master-display": display, "max-cll": light, "lossless": crf == 0 and "1"}
@@ -111,10 +112,8 @@ def _for_players(
 def _checked(encoding: Encoding, path: Path) -> Encoding:
     formats = av.Codec(encoding.codec, "w").video_formats or ()
     if encoding.pixel_format not in (known.name for known in formats):
-        raise InputError(
-            f"cannot hold {encoding.pixel_format} video. Write a .mkv file or set --crf.",
-            path,
-        )
+        mend = "Set --crf above 0" if encoding.codec == "ffv1" else "Write a .mkv file"
+        raise InputError(f"cannot hold {encoding.pixel_format} video. {mend}.", path)
     return encoding
 
 

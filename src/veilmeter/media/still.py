@@ -84,7 +84,7 @@ def opened_still(path: Path) -> Iterator[PIL.Image.Image]:
 def read_pages(path: Path) -> list[Page]:
     """A file's pictures, from its headers. Previews and a photo's second images are left out."""
     with opened_still(path) as image:
-        if image.format in ("TIFF", "PNG", "WEBP", "GIF"):
+        if image.format in ("TIFF", "PNG", "WEBP", "GIF", "AVIF"):
             numbers = range(getattr(image, "n_frames", 1))
         else:
             numbers = range(image.tell(), image.tell() + 1)
@@ -155,8 +155,10 @@ def _is_deep_grey(image: PIL.Image.Image, path: Path) -> bool:
 
 
 def _is_deep_colour(image: PIL.Image.Image) -> bool:
-    layout = str(getattr(image, "tile", [])[:1])  # Names the stored samples, as in "RGB;16B".
-    return image.tell() == 0 and re.search(r"(RGB[AX]?|LA);16[BLN]", layout) is not None
+    # Names the stored samples: as in "RGB;16B", or for PPM by their highest value.
+    layout = str(getattr(image, "tile", [])[:1])
+    deep = r"(RGB[AX]?|LA);16[BLN]|'RGB', 65535"
+    return image.tell() == 0 and re.search(deep, layout) is not None
 
 
 def _seems_whole(image: PIL.Image.Image, path: Path) -> bool:

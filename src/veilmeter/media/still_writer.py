@@ -22,6 +22,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "WEBP": {"quality": 95, "exact": True},
     "AVIF": {"quality": 90, "max_threads": 1},
 }
+#: The formats that are written with 16 bits, by the number of channels.
+_DEEP_FORMATS = {
+    1: ("PNG", "TIFF", "PPM", "JPEG2000"),
+    3: ("PNG", "TIFF", "PPM", "HEIF"),
+    4: ("PNG", "TIFF", "HEIF"),
+}
 _HEIF_COLOURS = ("color_primaries", "transfer_characteristics")
 
 
@@ -78,13 +84,13 @@ def _save(
     name: Path,
 ) -> None:
     deep = pixels.dtype == np.uint16
-    if deep and kind not in ("PNG", "TIFF", "HEIF" if pixels.ndim == 3 else "PPM"):
+    if deep and kind not in _DEEP_FORMATS.get(np.atleast_3d(pixels).shape[2], ("HEIF",)):
         raise InputError("cannot hold 16 bits. Write a .png or .tif file.", name)
     if kind == "HEIF":
         _save_heif(file, pixels, traits)
     elif deep and pixels.ndim == 3:  # Pillow has no 16-bit colour.
         bgr = pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
-        file.write(cv2.imencode(".png" if kind == "PNG" else ".tif", bgr)[1].tobytes())
+        file.write(cv2.imencode(f".{kind.lower()}", bgr)[1].tobytes())
     else:
         image = PIL.Image.fromarray(pixels)
         if image.has_transparency_data and kind in ("JPEG", "PPM", "BMP"):

@@ -157,18 +157,30 @@ def _add_sound(
         ) from error
 
     def moved() -> Iterator["av.Packet[Any]"]:
-        for packet in original.demux(original.streams.audio):
-            if packet.size:
-                ticks = round(
-                    sound.shift * packet.time_base.denominator / packet.time_base.numerator
-                )
-                packet.pts, packet.dts = (
-                    None if time is None else time - ticks for time in (packet.pts, packet.dts)
-                )
-                packet.stream = copies[packet.stream_index]
-                yield packet
+        for packet in _audible(original.demux(original.streams.audio)):
+            ticks = round(sound.shift * packet.time_base.denominator / packet.time_base.numerator)
+            packet.pts, packet.dts = (
+                None if time is None else time - ticks for time in (packet.pts, packet.dts)
+            )
+            packet.stream = copies[packet.stream_index]
+            yield packet
 
     return moved()
+
+
+def _audible(packets: Iterable["av.Packet[Any]"]) -> Iterator["av.Packet[Any]"]:
+    """Without what an edit list has cut, but for the one packet that starts a track's decoder."""
+    lead_ins: dict[int, av.Packet[Any]] = {}
+    started: set[int] = set()
+    for packet in (packet for packet in packets if packet.size):
+        track = packet.stream_index
+        if packet.is_discard:
+            lead_ins[track] = packet
+            continue
+        if track in lead_ins and track not in started:
+            yield lead_ins[track]
+        started.add(track)
+        yield packet
 
 
 def _seconds(packet: "av.Packet[Any]") -> float:
