@@ -88,3 +88,39 @@ def test_a_face_behind_a_book_is_covered_in_every_frame(tmp_path, data, model):
         shares.append(black.sum() / (width * height))
     print(f"cover / true box: {np.mean(shares):.2f}")
     assert np.mean(shares) < 3
+
+
+@pytest.mark.parametrize("flaw", ["gap", "stray", "cut short", "undecodable"])
+def test_a_flaw_in_a_folder_of_frames_does_not_end_the_tracking(tmp_path, flaw):
+    (tmp_path / "in").mkdir()
+    for number, frame in enumerate(square_lost_twice()):
+        Image.fromarray(frame).save(tmp_path / f"in/frame{number}.png")
+    second = tmp_path / "in/frame1.png"
+    whole = second.read_bytes()
+    if flaw == "gap":
+        second.unlink()
+    elif flaw == "stray":
+        Image.new("RGB", (9, 9)).save(tmp_path / "in/poster.jpg")
+    else:
+        second.write_bytes(whole[:200] + (b"" if flaw == "cut short" else whole[-200:]))
+    result = veilmeter.apply(tmp_path / "in", tmp_path / "out", detector=bright_square)
+    assert result.exit_status == {"gap": 0, "stray": 1}.get(flaw, 2)
+    for lost in (5, 6):
+        assert not np.array(Image.open(tmp_path / f"out/frame{lost}.png"))[20:32, 40:52].any()
+
+
+@pytest.mark.parametrize("other", [None, "0/first.png", "a.gif"])
+def test_the_track_file_of_photos_fits_the_same_photos(tmp_path, other, caplog):
+    places = {"b.png": 5, "nobody.png": None, "z.png": 60} | ({other: None} if other else {})
+    for seed, (name, left) in enumerate(places.items()):
+        photo = scene(1, seed=seed)[0] // 2
+        if left:
+            photo[20:32, left : left + 12] = 255
+        (tmp_path / "in" / name).parent.mkdir(exist_ok=True)
+        Image.fromarray(photo).save(tmp_path / "in" / name)
+    veilmeter.track(tmp_path / "in", tmp_path / "t.txt", detector=bright_square, link=False)
+    assert ("only its own images" in caplog.text) == (other == "0/first.png")
+    result = veilmeter.apply(tmp_path / "in", tmp_path / "out", boxes=tmp_path / "t.txt")
+    assert result.exit_status == 1
+    assert sorted(file.name for file in tmp_path.glob("out/*")) == ["b.png", "z.png"]
+    assert all(np.array(Image.open(file)).max() < 255 for file in tmp_path.glob("out/*"))

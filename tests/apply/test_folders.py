@@ -1,7 +1,9 @@
 import hashlib
 import json
+import os
 import pickle
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -260,3 +262,61 @@ def test_a_full_disk_leaves_earlier_output_whole(footage, command, rng):
     assert {
         name: (footage / "out" / name).read_bytes() for name in names(footage / "out")
     } == before
+
+
+@pytest.mark.parametrize(("source", "out"), [("in", "out"), ("in/a.png", "out/a.png")])
+def test_overwriting_removes_the_output_of_what_is_now_withheld(footage, source, out):
+    put(footage / "boxes/a.txt", "")
+    run(allow_empty=True)
+    others = set(names(footage / "out")) - {"a.png"}
+    boxes = "boxes" if source == "in" else Boxes.of(0, [])
+    with pytest.raises(InputError, match="--overwrite"):
+        veilmeter.apply(source, out, boxes=boxes)
+    assert (footage / "out/a.png").exists()
+    result = veilmeter.apply(source, out, boxes=boxes, overwrite=True)
+    assert "earlier run was removed" in result.files[0].reason
+    assert set(names(footage / "out")) == others
+
+
+def test_a_withheld_sequence_loses_only_its_own_earlier_images(tmp_path):
+    put(tmp_path / "in/img1/000001.png")
+    arguments = {"source": tmp_path / "in", "out": tmp_path / "out", "boxes": Boxes.of(0, [])}
+    veilmeter.apply(**arguments, allow_empty=True)
+    put(tmp_path / "out/img1/mine.png")
+    assert veilmeter.apply(**arguments, overwrite=True).exit_status == 1
+    assert names(tmp_path / "out/img1") == ["mine.png"]
+
+
+def test_output_whose_input_is_gone_is_pointed_out(footage):
+    assert not any("did not write" in note for note in run().notes)
+    (footage / "in/a.png").unlink()
+    assert any("did not write, such as a.png" in note for note in run(overwrite=True).notes)
+
+
+def test_no_two_inputs_share_an_output(footage):
+    for name in ("d.mp4", "d.h264.mp4"):
+        encode(footage / "in" / name, scene(2))
+        put(footage / f"boxes/{name}.txt", ROW)
+    result = run()
+    assert len(names(footage / "out")) == len(result.files) == 6
+    assert all(len(open_source(footage / "out" / f.output)) == f.frames for f in result.files)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf8(footage):
+    for name, old in [(b"caf\xe9.png", "a.png"), (b"th\xe9.mp4", "day 2/c.mp4")]:
+        (footage / "in" / old).rename(footage / "in" / os.fsdecode(name))
+        put(footage / f"boxes/{os.fsdecode(name)}.txt", ROW)
+    assert run().exit_status == 0
+    assert {b"caf\xe9.png", b"th\xe9.mp4"} < set(map(os.fsencode, names(footage / "out")))
+
+
+@pytest.mark.parametrize("suffix", [".png", ".webp", ".avif"])
+def test_an_animation_never_loses_its_frames(footage, suffix):
+    first, *rest = map(Image.fromarray, scene(3))
+    first.save(footage / f"in/moving{suffix}", save_all=True, append_images=rest)
+    put(footage / "boxes/moving.txt", ROW)
+    assert "cannot hold 3 frames" in (reason := run().files[-1].reason)
+    assert reason.endswith("give it on its own.")
+    veilmeter.apply(f"in/moving{suffix}", "moving.mp4", boxes="boxes")
+    assert len(open_source("moving.mp4")) == 3

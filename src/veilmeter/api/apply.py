@@ -172,6 +172,11 @@ def _notes(files: list[FileOutcome], plan: Plan, options: ApplyOptions) -> list[
         notes.append(
             f"Not copied: {len(plan.skipped)} other files, such as {plan.skipped[0].input}."
         )
+    if stray := plan.stray_file():
+        notes.append(
+            f"The output folder also holds files that this run did not write, such as {stray}. "
+            "Check them before you pass it on."
+        )
     if not written:
         return notes
     if options.keep_tracks:

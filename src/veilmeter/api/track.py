@@ -7,7 +7,8 @@ from veilmeter.annotations import write_mot
 from veilmeter.boxes import Boxes
 from veilmeter.execution import Runner
 from veilmeter.jobs.track import TrackOptions, find_faces
-from veilmeter.media import SourceLike, open_source
+from veilmeter.media import Source, SourceLike, open_source
+from veilmeter.media.folders import footage_files
 from veilmeter.output import check_target, staged_file
 from veilmeter.vision.detect import DetectorLike
 
@@ -53,8 +54,19 @@ def track(
     if target is not None:
         check_target(target, overwrite=overwrite, inputs=footage.files)
     with Runner(jobs, scheduler, progress=progress, output=target) as runner:
+        _note_unsearched(footage)
         tracks = find_faces(footage, runner, options)
         if target is not None:
             with staged_file(target, overwrite=overwrite, inputs=footage.files) as stage:
                 write_mot(tracks, stage)
     return tracks
+
+
+def _note_unsearched(source: Source) -> None:
+    if source.path and source.path.is_dir():
+        searched = set(source.files)
+        if others := [file for file in footage_files(source.path) if file not in searched]:
+            source.note(
+                f"only its own images are searched, and not {others[0].relative_to(source.path)}. "
+                "Track each video and subfolder on its own."
+            )

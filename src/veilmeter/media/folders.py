@@ -62,6 +62,12 @@ def is_still(file: Path) -> bool:
     return file.suffix.lower() in STILL_FORMATS and file.suffix.lower() not in VIDEO_SUFFIXES
 
 
+def is_image(file: Path) -> bool:
+    """Whether it counts among a folder's images: a still, or a GIF that does not move."""
+    known = file.suffix.lower() in STILL_FORMATS and not file.is_dir()
+    return known and (is_still(file) or len(read_pages(file)) == 1)
+
+
 def footage_files(folder: Path) -> list[Path]:
     """The videos and stills in and under `folder`, in natural order, without hidden ones."""
     return [file for file in visible_files(folder) if is_footage(file)]
@@ -142,24 +148,12 @@ def _check_numbering(files: Sequence[Path]) -> None:
 
 
 def _images(folder: Path) -> list[Path]:
-    files = [
-        file
-        for file in folder.iterdir()
-        if file.suffix.lower() in STILL_FORMATS
-        and not _is_hidden(file.name)
-        and not file.is_dir()
-        and not (file.suffix.lower() == ".gif" and len(read_pages(file)) > 1)
-    ]
+    files = [file for file in folder.iterdir() if not _is_hidden(file.name) and is_image(file)]
     if not files:
         raise InputError(
             "holds no images. Give a video, an image, a folder of images or a MOT sequence.", folder
         )
     return sorted(files, key=natural_key)
-
-
-def is_numbered_in_turn(files: Sequence[Path]) -> bool:
-    numbers = _numbers(files)
-    return bool(numbers) and not _first_gap(numbers)
 
 
 def _numbers(files: Sequence[Path]) -> list[int]:

@@ -1,5 +1,6 @@
 """Covers a folder's items, each on its own, and goes on where an interrupted run stopped."""
 
+import json
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from veilmeter.jobs.apply.plan import Item, Plan
 from veilmeter.media.folders import VIDEO_SUFFIXES, visible_files
 from veilmeter.output import PARTIAL_PREFIX, check_target
 from veilmeter.results.apply import FileOutcome
+
+_ON_ITS_OWN = "To choose that, give it on its own."
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class Batch:
                 not item.needs_faces or self.options.faces.describe().get("sha256")
             )
             if intact and reusable and str(receipt["given"]) == given:
-                return FileOutcome.model_validate_json(str(receipt["outcome"]))
+                return FileOutcome(**json.loads(str(receipt["outcome"])))
             for path in item.outputs():
                 check_target(path, overwrite=self.overwrite or intact)
 
@@ -93,7 +96,8 @@ class Batch:
             facts = {
                 "given": given,
                 "written": outcome.output_sha256 or "",
-                "outcome": outcome.model_dump_json(),
+                # Not by pydantic, which refuses a file name that is not UTF-8.
+                "outcome": json.dumps(outcome.model_dump()),
             }
             self.receipts.save(key, {name: np.array(text) for name, text in facts.items()})
 
@@ -111,9 +115,12 @@ class Batch:
     @staticmethod
     def _failed(item: Item, message: str) -> FileOutcome:
         # The manifest may be passed on, so it names files without their folders.
+        message = message.removeprefix(f"{item.source}: ")
+        if message.startswith(f"{item.target}: cannot "):
+            message = f"its output {message.removeprefix(f'{item.target}: ')} {_ON_ITS_OWN}"
         for path in (item.source, item.target, item.boxes):
             if isinstance(path, Path):
-                message = message.removeprefix(f"{item.source}: ").replace(str(path), path.name)
+                message = message.replace(str(path), path.name)
         return FileOutcome(input=item.name, outcome="failed", reason=message)
 
 

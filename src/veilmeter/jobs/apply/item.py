@@ -16,7 +16,7 @@ from veilmeter.execution import Runner, stop_if_cancelled
 from veilmeter.jobs.apply.cover import Cover, Painter
 from veilmeter.jobs.apply.gaps import without_gaps
 from veilmeter.jobs.apply.plan import Item, is_file_target
-from veilmeter.jobs.apply.render import Rendering
+from veilmeter.jobs.apply.render import Rendering, image_names
 from veilmeter.jobs.track import TrackOptions, find_faces
 from veilmeter.media import Source, open_source
 from veilmeter.media.stills import StillSource
@@ -70,9 +70,11 @@ def cover_item(
         frames_covered=len(source) if options.cover.zones else len(covered),
         boxes=len(painter.boxes),
     )
-    if not options.allow_empty and (reason := _reason_to_withhold(source, covered, origin)):
-        mend = "Look at it; --allow-empty writes it all the same."
-        update = {"outcome": "withheld", "reason": f"{reason}. {mend}", "frames_covered": 0}
+    if not options.allow_empty and (reason := _reason_to_withhold(source, boxes, covered, origin)):
+        reason += ". Look at it; --allow-empty writes it all the same."
+        if overwrite and _remove_earlier_output(item.target, source):
+            reason += " Its output from an earlier run was removed."
+        update = {"outcome": "withheld", "reason": reason, "frames_covered": 0}
         return outcome.model_copy(update=update), []
     rendering = Rendering(source, painter)
 
@@ -142,7 +144,22 @@ def _without_kept(boxes: Boxes, kept: tuple[int, ...], source: Source) -> Boxes:
     return boxes[~np.isin(boxes.track, kept)]
 
 
-def _reason_to_withhold(source: Source, covered: NDArray[np.int64], origin: str) -> str | None:
+def _remove_earlier_output(target: Path | None, source: Source) -> bool:
+    """It would have been replaced. Left there, it would be published as this run's."""
+    if target is None:
+        return False
+    files = [target] if is_file_target(target) else {target / n for n in image_names(source)}
+    earlier = [file for file in files if file.is_file()]
+    for file in earlier:
+        file.unlink()
+    return bool(earlier)
+
+
+def _reason_to_withhold(
+    source: Source, boxes: Boxes, covered: NDArray[np.int64], origin: str
+) -> str | None:
+    if boxes and not len(covered):
+        return "--keep-tracks leaves nothing to cover"
     if not len(covered):
         return "no face was found to cover" if origin == FOUND else "it has no box to cover"
     if isinstance(source, StillSource) and len(source.files) == 1:

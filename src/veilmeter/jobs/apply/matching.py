@@ -12,7 +12,7 @@ from veilmeter.annotations import BoxOptions, boxes_for
 from veilmeter.boxes import UNTRACKED, Boxes
 from veilmeter.errors import InputError
 from veilmeter.images import Size
-from veilmeter.media.folders import is_footage, is_still, visible_files
+from veilmeter.media.folders import is_footage, is_image, visible_files
 from veilmeter.media.still import read_pages
 
 
@@ -67,7 +67,9 @@ def share_boxes(
     folder: Path, names: Sequence[Path], given: Path | Boxes, options: BoxOptions
 ) -> dict[Path, Boxes] | None:
     """Each still's rows of one box file; None if tracks show the stills to be one sequence."""
-    frames = [(name, size) for name in names for size in _page_sizes(folder / name)]
+    # A numbered row counts the folder's own images, as in `track` and every other command.
+    own_first = sorted(names, key=lambda name: len(name.parts) > 1)
+    frames = [(name, size) for name in own_first for size in page_sizes(folder / name)]
     known = [size for _, size in frames if size]
     if not known:
         raise InputError(
@@ -81,7 +83,7 @@ def share_boxes(
         tuple(name.as_posix() for name, _ in frames),
     )
     boxes = boxes_for(given, stills, options, cover=True)
-    if (boxes.track != UNTRACKED).any() and all(len(name.parts) == 1 for name, _ in frames):
+    if _follows_a_target(boxes) and len(frames[boxes.frame.max()][0].parts) == 1:
         return None
     shares, first = {}, 0
     for name, count in Counter(name for name, _ in frames).items():
@@ -90,17 +92,21 @@ def share_boxes(
     return shares
 
 
+def _follows_a_target(boxes: Boxes) -> bool:
+    """Ids alone do not tell, since `track` gives one to each face of unrelated photos."""
+    visits = np.unique(np.c_[boxes.track, boxes.frame][boxes.track != UNTRACKED], axis=0)
+    return len(np.unique(visits[:, 0])) < len(visits)
+
+
 def boxes_of_frames(boxes: Boxes, first: int, count: int) -> Boxes:
     """The sorted rows of these frames, counted from the first of them."""
     own = boxes[slice(*np.searchsorted(boxes.frame, [first, first + count]))]
     return replace(own, frame=own.frame - first)
 
 
-def _page_sizes(file: Path) -> list[Size | None]:
+def page_sizes(file: Path) -> list[Size | None]:
     """A damaged still keeps its place, so that the rest get their own boxes. It fails later."""
-    if not is_still(file):
-        return []
     try:
-        return [page.size for page in read_pages(file)]
+        return [page.size for page in read_pages(file)] if is_image(file) else []
     except InputError:
         return [None]

@@ -95,6 +95,15 @@ class Plan:
                 same = [inputs[key]] if (key := _identity(file)) in inputs else []
                 check_target(file, overwrite=overwrite or is_own(target), inputs=same)
 
+    def stray_file(self) -> Path | None:
+        """A file in a batch's output that belongs to no input, such as one of an earlier run."""
+        if self.out is None or not self.is_batch:
+            return None
+        own = {self.manifest, *(item.target for item in self.items)}
+        files = (file for file in self.out.rglob("[!.]*") if file.is_file())
+        strays = (file for file in files if own.isdisjoint([file, *file.parents]))
+        return next((file.relative_to(self.out) for file in strays), None)
+
 
 def make_plan(
     source: SourceLike,
@@ -116,13 +125,10 @@ def make_plan(
     )
     files, items = [], None
     if path and target and path.is_dir():
-        if not is_file_target(target):
-            record = record or _manifest_beside(target)
+        record = record or (None if is_file_target(target) else _manifest_beside(target))
         files = _input_files(path, target, record)
-        if not is_file_target(target):
-            items = (
-                None if is_sequence_folder(path) else _batch(path, files, target, given, options)
-            )
+        if not is_file_target(target) and not is_sequence_folder(path):
+            items = _batch(path, files, target, given, options)
     if path and items:
         left_out = [file for file in files if not is_footage(file)]
     else:
@@ -145,7 +151,7 @@ def is_file_target(target: Path) -> bool:
 def _unwritable(target: Path) -> InputError:
     return InputError(
         f"is not a kind of file that can be written. End -o with {', '.join(CONTAINERS)}, or for "
-        "a still with .jpg, .png, .tif, .webp or .heic.",
+        "a still with .jpg, .png, .tif, .webp or .heic; or name a folder that exists.",
         target,
     )
 
@@ -232,10 +238,15 @@ def _footage_names(folder: Path, files: list[Path]) -> list[Path]:
 def _target_names(names: Sequence[Path], folder: Path) -> list[Path]:
     """The same names, but `.mp4` for the kinds of video that are read and not written."""
     stems = Counter(str(name.with_suffix("")).casefold() for name in names)
+    taken = {str(name).casefold() for name in names}
 
     def renamed(name: Path) -> Path:
         alone = stems[str(name.with_suffix("")).casefold()] == 1
-        return name.with_suffix(".mp4" if alone else f"{name.suffix}.mp4")
+        new = str(name.with_suffix("") if alone else name) + ".mp4"
+        while new.casefold() in taken:
+            new += ".mp4"
+        taken.add(new.casefold())
+        return Path(new)
 
     return [n if is_file_target(n) or (folder / n).is_dir() else renamed(n) for n in names]
 
