@@ -8,13 +8,14 @@ import veilmeter
 
 
 def made_up_people(people=8, pictures=4, size=(40, 48), colour=False, seed=0):
-    """Each person is a smooth pattern, and each picture that pattern with noise."""
+    """Each person is a smooth pattern, and each picture that pattern with some change and noise."""
     random = np.random.default_rng(seed)
     shape = (size[1], size[0], 3) if colour else size[::-1]
 
     def pictures_of_one():
-        pattern = cv2.resize(random.uniform(40, 215, (12, 10, *shape[2:])), size)
-        return [(pattern + random.normal(0, 4, shape)).astype(np.uint8) for _ in range(pictures)]
+        pattern = random.uniform(40, 215, (12, 10, *shape[2:]))
+        takes = (pattern + random.uniform(-12, 12, pattern.shape) for _ in range(pictures))
+        return [(cv2.resize(t, size) + random.normal(0, 4, shape)).astype(np.uint8) for t in takes]
 
     return {f"p{person}": pictures_of_one() for person in range(people)}
 

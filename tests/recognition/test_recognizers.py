@@ -9,7 +9,7 @@ from tests.recognition.sets import made_up_people, measure, rank1
 from veilmeter import InputError, VeilmeterError
 from veilmeter.filters import parse_setting
 from veilmeter.portrait import FACE, portrait
-from veilmeter.vision.recognize import DlibNetwork, Face, SFace, embed_face, lbp
+from veilmeter.vision.recognize import DlibNetwork, Face, SFace, lbp
 from veilmeter.vision.recognize.choice import choose_recognizers
 from veilmeter.vision.recognize.classical import Lbp, Lda, Pca, working_size
 from veilmeter.vision.recognize.dlib_graph import weights_path
@@ -116,13 +116,14 @@ def test_the_onnx_graph_gives_dlibs_own_vectors(rng):
     assert np.allclose(DlibNetwork().embed(chips), theirs, atol=1e-5)
 
 
-def test_embed_face_knows_a_face_at_half_its_size_and_sees_only_the_box():
+def test_dlib_knows_a_face_at_half_its_size():
     pytest.importorskip("dlib")
-    picture, (left, top, right, bottom) = portrait(), FACE
-    whole = embed_face(picture, FACE)
-    small = embed_face(cv2.resize(picture, None, fx=0.5, fy=0.5), [edge // 2 for edge in FACE])
-    assert np.linalg.norm(whole - small) < DlibNetwork.SAME_PERSON / 2
-    assert np.array_equal(whole, embed_face(picture[top:bottom, left:right]))
+    left, top, right, bottom = FACE
+    face = portrait()[top:bottom, left:right]
+    whole, small = DlibNetwork().describe(
+        [Face(face), Face(cv2.resize(face, None, fx=0.5, fy=0.5))]
+    )
+    assert np.linalg.norm(whole - small) < 0.3  # half of dlib's threshold for one person
 
 
 def stand_in(path, shape=(1, 3, 112, 112)):

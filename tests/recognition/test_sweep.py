@@ -206,7 +206,7 @@ def test_a_tools_folder_must_match_the_set(tmp_path):
     for person, own in people.items():
         save(tmp_path / "probes" / person / "3.png", invert(own[2]))
     notes = measure(folder, protected={"tool": tmp_path / "probes"}).notes
-    assert any("only 0 of the 16 gallery pictures" in note for note in notes)
+    assert any("8 probes are of people with no treated gallery" in note for note in notes)
 
 
 def test_missed_faces_count_end_to_end_and_never_as_privacy():

@@ -69,6 +69,8 @@ def test_with_no_risk_measured_the_answer_is_blank_beside_a_marked_trade_off():
         ({"min_protection": 0.25, "min_utility": 0.5}, "blur@50"),
         ({"max_detail": 0.12}, "pixelate=50%"),  # the mean D of 25% would pass, but not its worst
         ({"min_utility": 0.35}, "pixelate=25%"),
+        ({"min_utility": 0.35, "max_detail": 1, "min_protection": 0}, "pixelate=25%"),
+        ({"min_protection": 0.25, "max_risk": 1}, "pixelate=25%"),
         ({"min_protection": 0.95}, "blank"),
         ({"max_risk": 0.5}, "blank"),
         ({"max_risk": 0.5, "min_utility": 0.1}, None),
@@ -122,6 +124,18 @@ def test_a_small_set_says_so(measured):
     assert (advice.setting, advice.too_small) == ("blank", True)
     assert "too small to tell" in str(advice)
     assert not recommend(measured).too_small
+
+
+def test_a_setting_that_fails_only_by_its_interval_means_too_few_people(measured):
+    advice = recommend(with_risks(measured), max_risk=0.105)
+    assert (advice.setting, advice.too_small) == ("blank", True)
+    assert "too small to tell whether pixelate=10%" in str(advice)
+    assert not recommend(with_risks(measured)).too_small
+
+
+def test_much_detail_in_the_chosen_setting_is_pointed_out():
+    assert "Much detail" in str(recommend(evaluated(*SWEEP), min_utility=0.8))
+    assert "Much detail" not in str(recommend(evaluated(*SWEEP), min_protection=0.25))
 
 
 def test_the_command_exits_with_the_answer(cli, tmp_path):

@@ -1,5 +1,6 @@
 """The `faces` call."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from veilmeter.api.publish import measuring
 from veilmeter.errors import InputError, VeilmeterError
 from veilmeter.filters import FilterLike, Intensities, parse_settings
-from veilmeter.jobs.faces.job import measure_faces
+from veilmeter.jobs.faces.job import NOT_AT_HAND, measure_faces
 from veilmeter.jobs.faces.sets import FacesLike, SetOptions, open_face_set
 from veilmeter.results.faces import FacesResult
 from veilmeter.vision.detect import Detector, DetectorLike, ViolaJones, YuNet, choose_detector
@@ -51,8 +52,8 @@ def faces(
         filters: as for `evaluate`. By default the paper's sweeps, some shares, and `blank`.
         intensity: what a filter without a value of its own is swept over.
         protected: folders of other tools' output, by name, with the set's file names.
-        recognizers: `pca`, `lda`, `lbp`, `colour`, `dlib`, `sface`, `.onnx` files, or functions
-            from an aligned RGB face to a vector. By default all that are at hand.
+        recognizers: `pca`, `lda`, `lbp`, `colour`, `histogram`, `dlib`, `sface`, `.onnx` files, or
+            functions from an aligned RGB face to a vector. By default all that are at hand.
         detectors: the first finds the faces to filter. By default Viola-Jones, then YuNet.
         cropped: take each picture as one face's box.
         gallery: how many of each person's pictures, the first ones. By default half.
@@ -62,6 +63,8 @@ def faces(
         eyes: a data set's coordinate file, or the folder of them.
         distance: SCface's `far`, `mid` or `close`.
         out: a folder for `result.json`, `summary.csv`, `report.html` and `figures/`.
+        overwrite: replace an earlier result in `out`.
+        seed: draws `people`, and goes to the filters that ask for it.
         jobs, scheduler: threads, or a Dask scheduler's address. Neither changes a number.
 
     Raises:
@@ -76,7 +79,7 @@ def faces(
     with measuring(
         out,
         overwrite=overwrite,
-        inputs=[*face_set.files, *face_set.inputs],
+        inputs=[*face_set.files, *face_set.inputs, *outputs.values()],
         jobs=jobs,
         scheduler=scheduler,
         progress=progress,
@@ -107,7 +110,8 @@ def _detectors(
         try:
             return [ViolaJones(), YuNet()]
         except VeilmeterError as error:
-            notes.append(f"yunet was skipped: {error}")
+            logging.getLogger("veilmeter").warning("To run yunet: %s", error)
+            notes.append(f"yunet was skipped: {NOT_AT_HAND}")
             return [ViolaJones()]
     chosen = [choose_detector(each) for each in _items(given)]
     if not 0 < len(chosen) == len({each.describe()["detector"] for each in chosen}):

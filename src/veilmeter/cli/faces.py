@@ -24,7 +24,7 @@ def faces(
         list[str] | None,
         Option(
             metavar="LIST",
-            help="Of pca, lda, lbp, colour, dlib, sface, FILE.onnx and module:function. "
+            help="Of pca, lda, lbp, colour, histogram, dlib, sface, FILE.onnx and module:function. "
             "[default: all at hand]",
         ),
     ] = None,

@@ -15,6 +15,8 @@ from veilmeter.results.risk import risk_interval
 RISK_MARGIN = 0.1
 #: A recogniser that names fewer of the clear faces proves nothing by failing on filtered ones.
 COMPETENT = 0.5
+#: A worst D above this is a face that people may know, whatever the recognisers say.
+MUCH_DETAIL = 0.5
 BLANK = "blank"
 _SIZED_IN_PIXELS = ("blur", "gaussian", "pixelate", "cartoon")
 
@@ -54,14 +56,17 @@ def recommend(
     candidates = _candidates(result)
     doubt = _doubt(faces)
     # Without a trustworthy risk, only the user's own limits can justify anything but blank.
-    only_blank = bool(doubt) and (asked == Limits() or (faces is None and max_risk is not None))
+    risk_lifted = max_risk in (None, 1)
+    only_blank = bool(doubt) and (asked == Limits() or (faces is None and not risk_lifted))
     chosen = None if only_blank else _choose(candidates, limits)
     blank = next((each for each in candidates if each.scores.setting == BLANK), None)
     falls_back = chosen is None and _blank_meets(limits, blank, faces)
     chosen = blank if falls_back else chosen
     setting = BLANK if falls_back else chosen.scores.setting if chosen else None
     trade_off = _trade_off(candidates) if only_blank else None
-    too_small = faces is not None and _too_small(faces, limits)
+    too_small = (
+        _too_small(faces, limits, candidates) if faces and setting in (BLANK, None) else None
+    )
 
     reasons = [doubt] if doubt else []
     if setting is None:
@@ -78,8 +83,10 @@ def recommend(
             f"The best trade-off by the worst box's D is {trade_off.setting} ({NOT_TESTED}): "
             f"{_scores_text(trade_off)}. A low D does not prove anonymity."
         )
+    if too_small:
+        reasons.append(too_small)
     if faces:
-        reasons += _cautions(faces, limits, too_small, chosen.scores.utility if chosen else 0)
+        reasons += _cautions(faces, limits, chosen.scores.utility if chosen else 0)
     mark = f" ({NOT_TESTED})" if doubt and setting != BLANK else ""
     headline = f"Use {setting}{mark}." if setting else "No measured setting meets the limits."
     return Recommendation(
@@ -88,7 +95,7 @@ def recommend(
         headline=headline,
         reasons=reasons,
         identity_tested=not doubt,
-        too_small=too_small,
+        too_small=too_small is not None,
         limits=limits,
         scores=chosen.scores if chosen else None,
         trade_off=trade_off,
@@ -163,7 +170,9 @@ def _portable(candidates: list[_Candidate]) -> list[_Candidate]:
 
 
 def _limits_hiding(limits: Limits) -> bool:
-    return limits != Limits(min_utility=limits.min_utility)
+    """Whether any limit asks that something be hidden."""
+    uppers = limits.max_risk, limits.max_detail
+    return bool(limits.min_protection) or any(each not in (None, 1) for each in uppers)
 
 
 def _choose(candidates: list[_Candidate], limits: Limits) -> _Candidate | None:
@@ -186,12 +195,26 @@ def _trade_off(candidates: list[_Candidate]) -> Choice | None:
     )
 
 
-def _too_small(faces: FacesResult, limits: Limits) -> bool:
-    """Whether even a filter that leaves every attacker at chance would miss the limit on risk."""
-    people = faces.face_set.people_probed
+def _too_small(faces: FacesResult, limits: Limits, candidates: list[_Candidate]) -> str | None:
+    """Says so, if only the width of the risk's interval stands in a setting's way."""
+    people, limit = faces.face_set.people_probed, limits.max_risk
     probes = [faces.face_set.probes_filtered / people] * people
-    _, high = risk_interval([[faces.chance * count for count in probes]], probes)
-    return limits.max_risk is not None and faces.chance <= limits.max_risk < high
+    _, at_chance = risk_interval([[faces.chance * count for count in probes]], probes)
+    if limit is None or limit < faces.chance:
+        return None
+    if limit < at_chance:
+        return (
+            "The set is too small to tell: even a filter that left attackers at chance could not "
+            "be shown to meet the limit. Add people."
+        )
+    for scores in sorted((each.scores for each in candidates), key=lambda each: -each.utility):
+        as_measured = scores.model_copy(update={"risk_interval": (scores.risk, scores.risk)})
+        if _meets(as_measured, limits) and not _meets(scores, limits):
+            return (
+                f"The set is too small to tell whether {scores.setting} meets the limit: its risk "
+                "does, but the upper end does not. Add people."
+            )
+    return None
 
 
 def _why(chosen: _Candidate, candidates: list[_Candidate], limits: Limits) -> Iterator[str]:
@@ -203,6 +226,8 @@ def _why(chosen: _Candidate, candidates: list[_Candidate], limits: Limits) -> It
         f"Of the measured settings with {_limits_text(limits)}, it {merit}{aside}: "
         f"{_scores_text(chosen.scores)}."
     )
+    if chosen.scores.detail_max > MUCH_DETAIL:
+        yield "Much detail survives in its worst box: look at the output, or set --max-detail."
     if chosen.pixels:
         yield (
             "Its size is in pixels, so it hides less on larger targets than those measured. "
@@ -218,14 +243,12 @@ def _runner_up(candidates: list[_Candidate]) -> Iterator[str]:
         yield f"Short of blanking, {nearest.setting} hides the most: {_scores_text(nearest)}."
 
 
-def _cautions(faces: FacesResult, limits: Limits, too_small: bool, utility: float) -> Iterator[str]:
+def _cautions(faces: FacesResult, limits: Limits, utility: float) -> Iterator[str]:
     info = faces.face_set
-    if too_small:
-        yield (
-            f"The set is too small to tell: with {info.people_probed} people, even a filter that "
-            "left attackers at chance could not be shown to meet the limit. Add people."
-        )
-    yield "Only the face's box was attacked: hair, clothes and setting can give a person away too."
+    yield (
+        f"The risk is that of being picked out of {info.people:,} people by the face's box alone. "
+        "Fewer suspects raise it, and so do hair, clothes and setting."
+    )
     if missed := info.probes - info.probes_filtered:
         yield (
             f"The detector missed {missed} of {info.probes} faces, and no filter hides a face "

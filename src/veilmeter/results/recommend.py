@@ -44,7 +44,7 @@ class Recommendation(Model):
     reasons: list[str]
     #: False unless a deep recogniser that knows the clear faces attacked each setting.
     identity_tested: bool
-    #: True where the set has too few people to show that anything but `blank` meets the limit.
+    #: True where the set has too few people to tell whether more than `blank` meets the limit.
     too_small: bool = False
     limits: Limits
     #: The setting's scores. None if there is no setting, or `blank` was not among those measured.

@@ -1,14 +1,16 @@
 """One treatment of the whole set, and every attack on it: the chunk function of `faces`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.errors import InputError
 from veilmeter.execution import Arrays, stop_if_cancelled
-from veilmeter.images import Size
+from veilmeter.filters import Setting
+from veilmeter.images import Image, Size
 from veilmeter.jobs.faces.pictures import Kept
 from veilmeter.jobs.faces.scenes import Scene, Scenes, Treatment
 from veilmeter.jobs.faces.search import still_detected
@@ -19,6 +21,7 @@ from veilmeter.vision.detect import Detector
 from veilmeter.vision.recognize import Face, Recognizer
 from veilmeter.vision.recognize.base import Features, Matcher
 from veilmeter.vision.recognize.restore import Restorer
+from veilmeter.vision.recognize.unscramble import Unscrambler
 
 #: A block of pictures ends at whichever comes first.
 BLOCK, BLOCK_BYTES = 128, 2**26
@@ -32,11 +35,11 @@ class _Knowledge:
 
     #: The parrot's, one for each recogniser. Empty if there is nothing to learn.
     matchers: Sequence[Matcher] = ()
-    restorer: Restorer | None = None
+    restorer: Callable[[Sequence[Face]], list[Face]] | None = None
     #: The `_look` that all the faces have, if they have one.
     only_look: object = None
-    #: How many gallery pictures were treated.
-    pictures: int = 0
+    #: Those with a gallery picture that was treated.
+    people: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Attack:
             [Tally(len(probes), located.people, self.far) for _ in ATTACKERS]
             for _ in self.recognizers
         ]
-        scores, detected, protected, blind = [], [], [], []
+        scores, detected, protected, blind, untested = [], [], [], [], []
         for block in self._blocks(probes, treatment):
             scores += [Original(s.clear.pixels).scores(s.face.pixels[None])[0] for s in block]
             detected += [self._detected(scene, treatment) for scene in block]
@@ -66,6 +69,13 @@ class Attack:
             only = knowledge.only_look
             blind += [only is not None and _look(scene.face) == only for scene in block]
             person = located.person[[scene.row for scene in block]]
+            untested += [
+                treatment is not None
+                and scene.protected
+                and own not in knowledge.people
+                and not _is_flat(scene.face.pixels)
+                for scene, own in zip(block, person.tolist(), strict=True)
+            ]
             attacks = self._attack(block, knowledge, np.array(blind[-len(block) :]))
             for own, similarities in zip(tallies, attacks, strict=True):
                 for tally, similarity in zip(own, similarities, strict=True):
@@ -75,7 +85,7 @@ class Attack:
             "detected": np.array(detected),
             "protected": np.array(protected),
             "blind": np.array(blind),
-            "learnt_from": np.array(knowledge.pictures),
+            "untested": np.array(untested),
             "rank1": np.array([[tally.within([1])[0] for tally in own] for own in tallies]),
             "cmc": np.array([[t.within(ranks).mean(axis=1) for t in own] for own in tallies]),
             "tar": np.array([[tally.true_accept_rate() for tally in own] for own in tallies]),
@@ -98,22 +108,42 @@ class Attack:
         looks = (_look(self.scenes.get(row, treatment).face) for row in gallery.tolist())
         first = next(looks)
         if all(look == first for look in looks):
-            return _Knowledge(only_look=first, pictures=len(gallery))
+            return _Knowledge(only_look=first, people=frozenset(range(located.people)))
         pair_bytes = 6 * located.sides[gallery].prod(axis=1).sum()
         every = -int(min(-len(gallery) // PAIRS, -pair_bytes // PAIR_BYTES))
         features: list[list[Features]] = [[] for _ in self.recognizers]
-        pairs, pictures = [], 0
+        pairs, treated = [], list[int]()
         for block in self._blocks(gallery, treatment):
             for own, recognizer in zip(features, self.recognizers, strict=True):
                 own.append(_describe(recognizer, [scene.face for scene in block]))
             for scene in block:
-                if scene.protected and pictures % every == 0:
-                    pairs.append((scene.clear.pixels.copy(), scene.face.pixels.copy()))
-                pictures += scene.protected
+                if scene.protected:
+                    if len(treated) % every == 0:
+                        pairs.append((scene.clear.pixels.copy(), scene.face.pixels.copy()))
+                    treated.append(int(located.person[scene.row]))
         if not pairs:
             return _Knowledge()
         matchers = list(map(self._train, self.recognizers, features))
-        return _Knowledge(matchers, Restorer(pairs, self.size), pictures=pictures)
+        restorer = self._unscrambler(treatment, *pairs[0]) or Restorer(pairs, self.size)
+        return _Knowledge(matchers, restorer, people=frozenset(treated))
+
+    def _unscrambler(
+        self, treatment: Treatment, clear: Image, filtered: Image
+    ) -> Unscrambler | None:
+        """For a filter that scrambles with a fixed key. A key for each picture stays secret."""
+        if not isinstance(treatment, Setting):
+            return None
+        unused = len(self.scenes.located.pictures)
+
+        def apply(region: Image) -> Image:
+            stop_if_cancelled()
+            return treatment.apply(region, frame=unused, track=unused, seed=self.scenes.seed)
+
+        unscrambler = Unscrambler(apply)
+        try:
+            return unscrambler if unscrambler.breaks(clear, filtered) else None
+        except InputError:  # it needs the surroundings, or refuses what is no face
+            return None
 
     def _train(self, recognizer: Recognizer, features: list[Features]) -> Matcher:
         """A matcher with a column for each person: their nearest gallery picture."""
@@ -191,5 +221,8 @@ def _describe(recognizer: Recognizer, faces: list[Face]) -> Features:
 def _look(face: Face) -> object:
     """Equal for two faces that cannot be told apart: one flat colour, or the same pixels."""
     pixels = face.pixels
-    flat = (pixels == pixels[0, 0]).all()
-    return pixels[0, 0].tobytes() if flat else (pixels.shape, pixels.tobytes())
+    return pixels[0, 0].tobytes() if _is_flat(pixels) else (pixels.shape, pixels.tobytes())
+
+
+def _is_flat(pixels: Image) -> bool:
+    return bool((pixels == pixels[0, 0]).all())

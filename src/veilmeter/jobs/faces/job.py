@@ -23,7 +23,7 @@ from veilmeter.vision.detect import Detector
 from veilmeter.vision.recognize.choice import Lineup
 from veilmeter.vision.recognize.classical import working_size
 
-_GREY = "the pictures are grey."
+NOT_AT_HAND = "its model is not at hand."
 
 
 def measure_faces(
@@ -83,7 +83,7 @@ def measure_faces(
         detectors=detector_names,
         recognizers=[RecognizerInfo(name=each.name, deep=each.deep) for each in recognizers]
         + [RecognizerInfo(name=n, deep=False, skipped=why) for n, why in skipped.items()]
-        + [RecognizerInfo(name=n, deep=True, skipped=why) for n, why in lineup.missing.items()],
+        + [RecognizerInfo(name=n, deep=True, skipped=NOT_AT_HAND) for n in lineup.missing],
         summary=rows,
     )
     result.notes += [*_notes(face_set, result), *notes]
@@ -92,12 +92,9 @@ def measure_faces(
 
 def _unfit(located: Located, lineup: Lineup) -> dict[str, str]:
     """The recognisers that this set gives nothing to work on, and why."""
-    causes = {}
-    if len(located.gallery) == located.people:
-        causes["lda"] = "it needs two gallery pictures of someone, and everyone has one."
-    if not located.colour:
-        causes["colour"] = _GREY
-    return {name: cause for name, cause in causes.items() if name in lineup.chosen}
+    if "lda" in lineup.chosen and len(located.gallery) == located.people:
+        return {"lda": "it needs two gallery pictures of someone, and everyone has one."}
+    return {}
 
 
 def _key(attack: Attack, treatment: Treatment) -> str | None:
@@ -144,9 +141,9 @@ def _notes(face_set: FaceSet, result: FacesResult) -> Iterator[str]:
             "They stay clear, and count only in the risk end to end."
         )
     for each in result.recognizers:
-        if each.skipped not in (None, _GREY):
+        if each.skipped:
             yield f"{each.name} was skipped: {each.skipped}"
-    if not any(each.deep and not each.skipped for each in result.recognizers):
+    if result.clear.classical_only:
         yield "No deep recogniser ran, so each risk is classical only and may be far too low."
 
 
@@ -154,10 +151,11 @@ def _output_notes(name: str, outcome: Arrays, info: FaceSetInfo) -> Iterator[str
     if unprotected := int((~outcome["protected"]).sum()):
         yield (
             f"{name}: {unprotected:,} of {info.probes_filtered:,} probes are missing, unreadable, "
-            "of another shape or unchanged. They count as unprotected."
+            "unchanged, or cannot be lined up with the original. They count as unprotected."
         )
-    if (learnt_from := int(outcome["learnt_from"])) < info.gallery:
+    if untested := int(outcome["untested"].sum()):
         yield (
-            f"{name}: parrot and restore had only {learnt_from:,} of the {info.gallery:,} gallery "
-            "pictures to learn from, so its risk may be too low. Run the tool on the gallery too."
+            f"{name}: {untested:,} probes are of people with no treated gallery picture for parrot "
+            "and restore to learn from. The risk's upper end counts them as named. Run the tool on "
+            "the gallery too."
         )

@@ -12,6 +12,7 @@ from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 from veilmeter.execution import Arrays, Runner, fingerprint, stop_if_cancelled
 from veilmeter.images import Image, to_rgb
+from veilmeter.jobs.faces.copies import find_copies, sketch
 from veilmeter.jobs.faces.pictures import read_picture, shared_window
 from veilmeter.jobs.faces.search import find_subject
 from veilmeter.jobs.faces.sets import FaceSet, Picture
@@ -103,7 +104,7 @@ def locate(
     files = [file for file in face_set.files if file.is_file()]
     parts = list(runner.resumable(work, chunks, key, label="Finding faces", files=files))
     seen = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    rows = _usable(face_set, seen)
+    rows = _usable(face_set, seen, find_copies(face_set, seen, window, runner))
     seen = {name: values[rows] for name, values in seen.items()}
     person = np.unique([each.person for each in face_set.pictures], return_inverse=True)[1]
     in_gallery = np.array([each.in_gallery for each in face_set.pictures])
@@ -136,21 +137,22 @@ def _no_faces(face_set: FaceSet, which: str) -> InputError:
     )
 
 
-def _usable(face_set: FaceSet, seen: Arrays) -> list[int]:
+def _usable(face_set: FaceSet, seen: Arrays, copies: set[int]) -> list[int]:
     """Leave pictures out of the set, and return the rows of the rest."""
     row_of = {each: row for row, each in enumerate(face_set.pictures)}
     readable = seen["digest"] != ""
     placed = seen["corners"][:, 2] > 0
     if readable.any() and not placed.any():
         raise _no_faces(face_set, "picture")
-    enrolled = {seen["digest"][row] for each, row in row_of.items() if each.in_gallery}
     face_set.pictures = []
     for each, row in row_of.items():
         if not readable[row]:
             face_set.leave_out("unreadable", each.name)
         elif each.in_gallery and not placed[row]:
             face_set.leave_out("a gallery picture with no face found", each.name)
-        elif not each.in_gallery and seen["digest"][row] in enrolled:
+        elif seen["crowded"][row]:
+            face_set.leave_out("showing several faces, none of them the main one", each.name)
+        elif row in copies:
             face_set.leave_out("a probe that is in the gallery too", each.name)
         else:
             face_set.pictures.append(each)
@@ -199,6 +201,8 @@ class _Locator:
         return {
             # Of the pixels, so that a copy in another lossless format is known too.
             "digest": f"{size}{hashlib.sha256(rgb.data).hexdigest()}",
+            "sketch": sketch(image),
+            "crowded": subject.rivalled and given is None,
             "colour": image.ndim == 3 and bool((image[..., 1:] != image[..., :1]).any()),
             "size": size,
             "corners": corners * placed,

@@ -9,9 +9,9 @@ import numpy as np
 from veilmeter.errors import InputError
 from veilmeter.execution import stop_if_cancelled
 from veilmeter.filters import Corners, Setting
-from veilmeter.images import Image, resized, to_grey, to_rgb
+from veilmeter.images import Image, to_grey, to_rgb
 from veilmeter.jobs.faces.locate import Located
-from veilmeter.jobs.faces.outputs import ToolOutput
+from veilmeter.jobs.faces.outputs import ToolOutput, lined_up
 from veilmeter.jobs.faces.pictures import Kept, read_picture
 from veilmeter.vision.recognize import Face
 
@@ -67,16 +67,16 @@ class Scenes:
         return Scene(row, image, around[:2], before, after, protected)
 
     def _output(self, tool: ToolOutput, row: int) -> Image | None:
-        """None unless it is there, readable and of the original's shape."""
-        file, (width, height) = tool.files[row], self.located.size[row].tolist()
+        """None unless it is there, readable, and lines up with the original."""
+        file, located = tool.files[row], self.located
+        if file is None:
+            return None
         try:
-            image = None if file is None else read_picture(file, self.located.window)
+            theirs = read_picture(file, located.window)
         except InputError:
             return None
-        # A few pixels are what a codec's rounding of the sides can add.
-        if image is None or abs(image.shape[1] - image.shape[0] * width / height) > 2 + width / 50:
-            return None
-        return self._cut(resized(image, (width, height)), row)
+        image = lined_up(theirs, read_picture(located.pictures[row].source, located.window))
+        return None if image is None else self._cut(image, row)
 
     def _cut(self, image: Image, row: int) -> Image:
         if image.shape[1::-1] != tuple(self.located.size[row]):

@@ -18,6 +18,8 @@ from veilmeter.vision.recognize.base import USUAL_EYES
 SAME_PLACE = 0.5
 #: Detectors draw different boxes around one face.
 SAME_SUBJECT = 0.25
+#: Beside a face with this share of its prominence, the foremost may be a bystander.
+RIVAL = 0.75
 _per_thread = threading.local()
 
 Box = NDArray[np.float64]
@@ -32,6 +34,8 @@ class Subject:
     detected: Box
     #: (2, 2), as a detector saw them.
     eyes: NDArray[np.float64]
+    #: Another face could as well be the one meant.
+    rivalled: bool
 
 
 def find_subject(
@@ -43,6 +47,7 @@ def find_subject(
     """
     place = np.full(4, np.nan) if eyes is None else _box_around(np.reshape(eyes, (2, 2)))
     found: dict[int, Faces] = {}
+    rivalled = False
     # Viola-Jones sees faces in collars and walls, so any other detector says where to look.
     for number, detector in sorted(
         enumerate(detectors), key=lambda d: isinstance(d[1], ViolaJones)
@@ -51,7 +56,11 @@ def find_subject(
         if given is not None:
             faces = faces[2 * intersections(faces.xywh, given) > faces.xywh[:, 2:].prod(axis=1)]
         if np.isnan(place[0]) and len(faces):
-            place = _most_prominent(faces[:1] if isinstance(detector, ViolaJones) else faces, image)
+            likely = faces[:1] if isinstance(detector, ViolaJones) else faces
+            prominence = _prominence(likely, image)
+            place = likely.xywh[prominence.argmax()]
+            others = iou(likely.xywh, place) < SAME_SUBJECT
+            rivalled = bool((prominence[others] >= RIVAL * prominence.max()).any())
         found[number] = faces
     own = Faces.joined([_nearest(found[number], place) for number in range(len(detectors))])
     boxes = own.xywh[np.isfinite(own.xywh[:, 0])]
@@ -60,6 +69,7 @@ def find_subject(
         given if given is not None else boxes[0] if len(boxes) else place,
         own.xywh,
         points[0] if len(points) else np.full((2, 2), np.nan),
+        rivalled,
     )
 
 
@@ -93,11 +103,10 @@ def _box_around(eyes: NDArray[np.float64]) -> Box:
     return np.array([*(eyes.mean(axis=0) - side * USUAL_EYES.mean(axis=0)), side, side])
 
 
-def _most_prominent(faces: Faces, image: Image) -> Box:
+def _prominence(faces: Faces, image: Image) -> NDArray[np.float64]:
     """Large, sure and central."""
     centres = (faces.xywh[:, :2] + faces.xywh[:, 2:] / 2) / image.shape[1::-1]
-    prominence = faces.xywh[:, 2] * faces.score * (1 - np.linalg.norm(centres - 0.5, axis=1))
-    return np.asarray(faces.xywh[prominence.argmax()])
+    return np.asarray(faces.xywh[:, 2] * faces.score * (1 - np.linalg.norm(centres - 0.5, axis=1)))
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,11 @@ class Summary:
     def _interval(self, outcome: Arrays) -> tuple[float, float]:
         person = np.unique(self._located.person[self._located.probes], return_inverse=True)[1]
         attacks = outcome["rank1"].reshape(-1, len(person))
-        return risk_interval([np.bincount(person, hits) for hits in attacks], np.bincount(person))
+        measured, at_worst = (
+            risk_interval([np.bincount(person, hits) for hits in each], np.bincount(person))
+            for each in (attacks, np.maximum(attacks, outcome["untested"]))
+        )
+        return measured[0], at_worst[1]
 
     def _recognition(self, outcome: Arrays) -> list[Recognition]:
         rank1, clear = outcome["rank1"].mean(axis=2), self._clear["rank1"].mean(axis=2)

@@ -1,6 +1,6 @@
 """Tells faces apart: the classical recognisers, and deep ones that embed a face."""
 
 from veilmeter.vision.recognize.base import Face, Recognizer
-from veilmeter.vision.recognize.deep import DlibNetwork, Embedder, SFace, embed_face
+from veilmeter.vision.recognize.deep import DlibNetwork, Embedder, SFace
 
-__all__ = ["DlibNetwork", "Embedder", "Face", "Recognizer", "SFace", "embed_face"]
+__all__ = ["DlibNetwork", "Embedder", "Face", "Recognizer", "SFace"]

@@ -1,5 +1,6 @@
 """Turns names, files and functions into recognisers."""
 
+import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from os import PathLike
@@ -12,7 +13,7 @@ from veilmeter.errors import InputError, VeilmeterError
 from veilmeter.images import Image, Size
 from veilmeter.plugins import load_plugin
 from veilmeter.vision.recognize.base import Recognizer
-from veilmeter.vision.recognize.classical import Colour, Lbp, Lda, Pca
+from veilmeter.vision.recognize.classical import Colour, Histogram, Lbp, Lda, Pca
 from veilmeter.vision.recognize.deep import DlibNetwork, OnnxNetwork, SFace, UsersEmbedder
 
 RecognizerLike: TypeAlias = str | PathLike[str] | Recognizer | Callable[[Image], ArrayLike]
@@ -21,6 +22,7 @@ _CLASSICAL: dict[str, Callable[[Size], Recognizer]] = {
     "lda": Lda,
     "lbp": Lbp,
     "colour": lambda size: Colour(),
+    "histogram": lambda size: Histogram(),
 }
 _DEEP: dict[str, Callable[[], Recognizer]] = {"dlib": DlibNetwork, "sface": SFace}
 BUILT_IN = (*_CLASSICAL, *_DEEP)
@@ -32,8 +34,8 @@ class Lineup:
 
     #: By name; None for a classical one.
     chosen: dict[str, Recognizer | None] = field(default_factory=dict)
-    #: Why each of the default ones that is not at hand is not.
-    missing: dict[str, str] = field(default_factory=dict)
+    #: The default ones that are not at hand.
+    missing: list[str] = field(default_factory=list)
 
     def at_size(self, size: Size) -> list[Recognizer]:
         return [each or _CLASSICAL[name](size) for name, each in self.chosen.items()]
@@ -52,7 +54,9 @@ def choose_recognizers(given: Iterable[RecognizerLike] | None) -> Lineup:
         except VeilmeterError as error:
             if given is not None:
                 raise
-            lineup.missing[str(item)] = str(error)
+            # The mend names the user's folders, so it stays out of a result that is passed around.
+            logging.getLogger("veilmeter").warning("To run %s: %s", item, error)
+            lineup.missing.append(str(item))
             continue
         if name in lineup.chosen or (name in BUILT_IN and name != _name(item)):
             raise InputError(f"{name!r} names two recognisers. Rename yours, or give it once.")

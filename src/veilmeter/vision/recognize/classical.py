@@ -1,13 +1,14 @@
-"""Korshunov's three recognisers, and one that sees colour."""
+"""Korshunov's three recognisers, and two that see only colour or brightness."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.images import Image, Size, resized, to_grey, to_rgb
+from veilmeter.images import Image, Size, resized, to_grey
 from veilmeter.vision.recognize.base import (
     USUAL_EYES,
     Face,
@@ -125,13 +126,26 @@ class Lbp(Recognizer):
 
 
 class Colour(Recognizer):
-    """The nearest colour thumbnail. Coarse colour outlives all that the others look at."""
+    """The nearest thumbnail. Coarse colour outlives all that the others look at."""
 
     name = "colour"
 
     def describe(self, faces: Sequence[Face]) -> Features:
-        thumbnails = [to_rgb(resized(face.pixels, (8, 8))).ravel() for face in faces]
-        return np.array(thumbnails)
+        return np.array([resized(face.pixels, (8, 8)).ravel() for face in faces])
 
     def train(self, gallery: Features, people: NDArray[np.intp]) -> Matcher:
         return euclidean_matcher(gallery)
+
+
+class Histogram(Colour):
+    """The nearest levels, wherever they lie in the box: they outlive any shuffle of its pixels."""
+
+    name = "histogram"
+
+    def describe(self, faces: Sequence[Face]) -> Features:
+        return np.array([np.hstack([_quantiles(p) for p in cv2.split(f.pixels)]) for f in faces])
+
+
+def _quantiles(plane: NDArray[np.generic]) -> NDArray[np.intp]:
+    below = np.bincount(plane.ravel()).cumsum()
+    return np.searchsorted(below, (np.arange(32) + 0.5) / 32 * plane.size)

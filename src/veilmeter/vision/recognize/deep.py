@@ -60,8 +60,6 @@ class DlibNetwork(Embedder):
     size = dlib_graph.SIDE, dlib_graph.SIDE
     #: Where `dlib.get_face_chip` puts them.
     eyes = np.array([[47.7, 47.1], [100.3, 47.1]])
-    #: Below this Euclidean distance, dlib takes two faces to be one person's.
-    SAME_PERSON = 0.6
 
     def __init__(self) -> None:
         dlib_graph.weights_path()
@@ -177,24 +175,3 @@ def _checked(name: str, vectors: Sequence[ArrayLike]) -> NDArray[np.float32]:
             "however it was filtered, and always of one length."
         )
     return rows
-
-
-def embed_face(
-    image: Image, corners: Sequence[int] | None = None, eyes: ArrayLike | None = None
-) -> NDArray[np.float32]:
-    """dlib's 128 numbers for a face; see `DlibNetwork.SAME_PERSON`. For many, use its `describe`.
-
-    Args:
-        image: RGB or grey.
-        corners: the face's left, top, right and bottom, inside the image; by default all of it.
-            Pixels outside are not looked at.
-        eyes: x and y in the image, the one on its left first. They align a face far better than
-            its box does.
-
-    Raises:
-        VeilmeterError: the `dlib` extra is not installed.
-    """
-    left, top, right, bottom = (0, 0, *image.shape[1::-1]) if corners is None else corners
-    sides = right - left, bottom - top
-    shares = None if eyes is None else (np.asarray(eyes, np.float64) - (left, top)) / sides
-    return np.asarray(DlibNetwork().describe([Face(image[top:bottom, left:right], shares)])[0])

@@ -10,6 +10,7 @@ from scipy.fft import dctn, idctn
 
 from veilmeter.images import Image, Size, resized
 from veilmeter.vision.recognize.base import Face
+from veilmeter.vision.recognize.upright import Uprighter
 
 #: The learnt map looks at this many of the lowest frequencies along each axis.
 _COARSE = 32
@@ -20,10 +21,10 @@ Floats = NDArray[np.float32]
 
 
 class Restorer:
-    """Three steps, each fitted to what the one before left.
+    """Four steps, each fitted to what the one before left.
 
-    A tone curve undoes masks, inversion and the like. A gain for each frequency (a Wiener filter)
-    undoes blur and noise. A ridge regression then guesses the missing detail from the rest.
+    The face is set upright. A tone curve undoes masks, inversion and the like. A gain for each
+    frequency (a Wiener filter) undoes blur and noise. A ridge regression guesses what is missing.
 
     Args:
         pairs: one or more clear faces with their filtered versions, all grey or all RGB.
@@ -31,7 +32,8 @@ class Restorer:
     """
 
     def __init__(self, pairs: Sequence[tuple[Image, Image]], size: Size) -> None:
-        self._size = size
+        self._size, self._upright = size, Uprighter(pairs)
+        pairs = [(clear, self._upright(filtered)) for clear, filtered in pairs]
         self._curve = _tone_curve(pairs)
         clear = self._spectra(pair[0] for pair in pairs)
         seen = self._spectra(self._toned(pair[1]) for pair in pairs)
@@ -46,7 +48,8 @@ class Restorer:
         self._inverse = _best_ridge(self._known, self._missing)
 
     def __call__(self, faces: Sequence[Face]) -> list[Face]:
-        seen = self._spectra(self._toned(face.pixels) for face in faces) - self._seen_mean
+        toned = (self._toned(self._upright(face.pixels)) for face in faces)
+        seen = self._spectra(toned) - self._seen_mean
         guessed = _coarse(seen) @ self._known.T @ self._inverse @ self._missing
         spectra = self._clear_mean + self._gain * seen + guessed.reshape(seen.shape)
         planes = np.rint(idctn(spectra, axes=(2, 3), norm="ortho")).clip(0, 255).astype(np.uint8)

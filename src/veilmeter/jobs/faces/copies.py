@@ -1,0 +1,74 @@
+"""Finds the probes that are a gallery picture over again, perhaps resized or saved anew."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.execution import Arrays, Runner, stop_if_cancelled
+from veilmeter.images import Image, resized, to_grey
+from veilmeter.jobs.faces.pictures import read_picture
+from veilmeter.jobs.faces.sets import FaceSet, Picture
+from veilmeter.media.window import Window
+from veilmeter.vision.recognize.base import euclidean_matcher
+
+#: A copy's thumbnail differs by at most this share of its contrast. JPEG at quality 20 gives 0.05,
+#: and the two closest of ORL's pictures 0.12.
+SAME_PICTURE = 0.08
+_SIDE, _SKETCH, _BLOCK = 24, 32, 64
+_DIRECTIONS = np.random.default_rng(0).choice([-1.0, 1.0], (_SIDE**2, _SKETCH))
+
+
+def sketch(image: Image) -> NDArray[np.float64]:
+    """A few numbers that keep the distances between thumbnails, but show no picture."""
+    small = _thumbnail(image).ravel()
+    return np.asarray((small - small.mean()) @ _DIRECTIONS / (_SIDE * _SKETCH**0.5))
+
+
+def find_copies(face_set: FaceSet, seen: Arrays, window: Window | None, runner: Runner) -> set[int]:
+    """The rows of such probes. The sketches point to a suspect, and the pixels decide."""
+    pictures, sketches = face_set.pictures, seen["sketch"]
+    in_gallery, readable = np.array([each.in_gallery for each in pictures]), seen["digest"] != ""
+    gallery, probes = (np.flatnonzero(readable & side) for side in (in_gallery, ~in_gallery))
+    enrolled = set(seen["digest"][gallery])
+    exact = {row for row in probes.tolist() if seen["digest"][row] in enrolled}
+    match, chunks = euclidean_matcher(sketches[gallery]), []
+    for at in range(0, len(probes) if len(gallery) else 0, _BLOCK):
+        rows = probes[at : at + _BLOCK]
+        nearest = gallery[match(sketches[rows]).argmax(axis=1)]
+        apart = np.linalg.norm(sketches[rows] - sketches[nearest], axis=1)
+        near = apart <= 2 * SAME_PICTURE * np.linalg.norm(sketches[rows], axis=1)
+        if near.any():
+            chunks.append(np.column_stack([rows, nearest, seen["corners"][nearest]])[near].tolist())
+    if not chunks:
+        return exact
+    return exact.union(*runner.map(_Comparer(pictures, window), chunks, label="Finding copies"))
+
+
+@dataclass(frozen=True)
+class _Comparer:
+    """The chunk function. A suspect is a probe's row, then a gallery picture's with its corners."""
+
+    pictures: list[Picture]
+    window: Window | None
+
+    def __call__(self, suspects: Sequence[Sequence[int]]) -> list[int]:
+        return [suspect[0] for suspect in suspects if self._same(*suspect)]
+
+    def _same(self, row: int, other: int, left: int, top: int, right: int, bottom: int) -> bool:
+        stop_if_cancelled()
+        probe, known = (read_picture(self.pictures[r].source, self.window) for r in (row, other))
+        probe = resized(probe, (known.shape[1], known.shape[0]))
+        # The face on its own too: a fixed camera's pictures differ nowhere else.
+        face = np.s_[top:bottom, left:right]
+        return right > left and _alike(probe, known) and _alike(probe[face], known[face])
+
+
+def _alike(a: Image, b: Image) -> bool:
+    ours, theirs = _thumbnail(a), _thumbnail(b)
+    return bool(np.sqrt(((ours - theirs) ** 2).mean()) <= SAME_PICTURE * theirs.std())
+
+
+def _thumbnail(image: Image) -> NDArray[np.float64]:
+    return resized(to_grey(image), (_SIDE, _SIDE)).astype(np.float64)
