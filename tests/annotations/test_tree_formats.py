@@ -183,6 +183,14 @@ def test_label_studio_interpolates_stops_and_holds(save):
     assert boxes.xywh[:, 0].tolist() == [10, 20, 30, 10, 10, 10]
 
 
+@pytest.mark.parametrize("fps", [None, 10, 24, 30, 60])
+def test_label_studio_holds_to_the_footages_end_without_a_frame_count(save, fps):
+    path = save([task({"frame": 1, "time": 1 / 24})])
+    assert boxes_for(path, footage(37, fps=fps)).frame.tolist() == list(range(37))
+    later = boxes_for(path, footage(37), BoxOptions(frame_offset=5))
+    assert later.frame.tolist() == list(range(5, 37))
+
+
 def test_label_studio_turns_in_pixels(save):
     path = save([task({"frame": 1}, {"frame": 3, "rotation": 180 - 1e-9, "enabled": False})])
     expected = [[10, 20, 20, 40], [-30, 20, 40, 20], [-10, -20, 20, 40]]
@@ -211,7 +219,9 @@ def test_label_studio_chooses_the_task_and_covers_every_annotator(save):
 
 
 def test_label_studio_json_min(save):
-    value = task({"frame": 2}, labels=["Face"])["annotations"][0]["result"][0]["value"]
+    value = task({"frame": 2, "enabled": False}, labels=["Face"])["annotations"][0]["result"][0][
+        "value"
+    ]
     path = save([{"video": "clip.mp4", "box": [value]}])
     assert rows(boxes_for(path, footage(), BoxOptions(labels=("face",)))) == [
         [1, 0, 10, 20, 20, 40]

@@ -1,5 +1,6 @@
 """Label Studio's video rectangles: keyframes in percent, counted from 1 at the project's rate."""
 
+import math
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Any
@@ -61,17 +62,21 @@ def read(data: Any, request: Request) -> Boxes:
     versions = [v for task in tasks if _video(task) == chosen for v in _versions(task, request)]
     # One annotator's work is scored; what the others marked is still covered.
     versions.sort(key=lambda version: version.ground_truth)
-    rows, tracks = Rows(request.path), list[_Track]()
+    found: list[tuple[_Track, _Result, bool]] = []
     for version in reversed(versions):
-        region = bool(tracks)
+        region = bool(found)
         for result in version.result:
             if result.type == "videorectangle":
-                tracks.append(shaped(result.value, _Track, request.path))
-                _add_track(rows, tracks[-1], len(tracks) - 1, result, region, request)
-    if not tracks:
+                found.append((shaped(result.value, _Track, request.path), result, region))
+    if not found:
         cause = "has no video rectangles. Export a project of still images as COCO or YOLO."
         raise InputError(cause, request.path)
-    boxes, clock = rows.boxes(), _clock(tracks)
+    rows, clock = Rows(request.path), _clock([track for track, _, _ in found])
+    last_frame = _last_frame(*clock, request)
+    for number, (track, result, region) in enumerate(found):
+        track.framesCount = track.framesCount or last_frame
+        _add_track(rows, track, number, result, region, request)
+    boxes = rows.boxes()
     return replace(
         boxes, clock=clock, regions=boxes.regions and replace(boxes.regions, clock=clock)
     )
@@ -136,6 +141,17 @@ def _add_track(
 def _upright(pose: NDArray[np.float64]) -> NDArray[np.float64]:
     *box, angle = pose.tolist()
     return np.array(turned(box, angle, about_centre=False))
+
+
+def _last_frame(count: int | None, rate: float | None, request: Request) -> int | None:
+    """The video's last frame as the tool counts. Some exports leave that to the footage."""
+    footage = request.footage
+    if count or footage is None:
+        return count
+    length = max(len(footage.sizes) - request.options.frame_offset, 1)
+    if rate and footage.fps and footage.times is not None:
+        return math.ceil((float(footage.times[:length][-1]) + 1 / footage.fps) * rate - 1e-6)
+    return length
 
 
 def _clock(tracks: list[_Track]) -> tuple[int | None, float | None]:
