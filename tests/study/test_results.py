@@ -136,3 +136,11 @@ def test_votes_that_cannot_be_used_get_a_message(study, cli, change, message):
     refused = cli("study", "results", study)
     assert refused.returncode == 2
     assert message in refused.stderr
+
+
+def test_a_rater_who_only_practised_does_not_swell_the_panel(study):
+    cast(study, (1, 3, 5))
+    cast(study, (1, 3, 5), stop=1)
+    result = veilmeter.study.results(study)
+    assert [rater.excluded for rater in result.raters] == [None, "no rating"]
+    assert any(note.startswith("With 1 kept") for note in result.notes)

@@ -22,6 +22,7 @@ from veilmeter.results.study import (
     CLEAR,
     Agreement,
     ClipRow,
+    Exclusion,
     FilterRow,
     Question,
     RaterRow,
@@ -90,13 +91,14 @@ def analyse(
     design: Design, raters: Sequence[Rater], votes: Sequence[Vote]
 ) -> tuple[StudyResult, list[Ratings]]:
     """`raters` have each answered something. Scripted ones count only if no person has voted."""
-    people = {rater.number for rater in raters if not rater.scripted}
-    scripted = not any(vote.kind == "rating" and vote.rater in people for vote in votes)
+    rated = {vote.rater for vote in votes if vote.kind == "rating"}
+    scripted = all(rater.scripted for rater in raters if rater.number in rated)
     # A check names one score, so a rater may well answer a second question in earnest.
     checks = (vote for vote in votes if (vote.kind, vote.question) == ("check", "privacy"))
     missed = {(vote.rater, vote.trial) for vote in checks if vote.answer != vote.expected}
     failed = Counter(rater for rater, _ in missed)
-    excluded: dict[int, Literal["scripted", "attention", "kurtosis"]] = {
+    excluded: dict[int, Exclusion] = {
+        **{rater.number: "no rating" for rater in raters if rater.number not in rated},
         **dict.fromkeys(failed, "attention"),
         **{r.number: "scripted" for r in raters if r.scripted and not scripted},
     }

@@ -13,6 +13,7 @@ from veilmeter.results.study import CLEAR, ClipRow, Opinion, StudyResult
 
 _EXCLUDED = {
     "attention": "failed an attention check",
+    "no rating": "stopped before rating a clip",
     "kurtosis": "rejected by the kurtosis rule",
     "scripted": "scripted",
 }

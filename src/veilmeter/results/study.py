@@ -6,6 +6,7 @@ from veilmeter.results.base import Cell, Interval, Model, Result, Table, flat
 
 Skill: TypeAlias = Literal["skilled", "semi-skilled", "unskilled"]
 Question: TypeAlias = Literal["privacy", "intelligibility"]
+Exclusion: TypeAlias = Literal["scripted", "attention", "no rating", "kurtosis"]
 #: The `setting` of a recognition trial whose picture is not filtered.
 CLEAR = "clear"
 
@@ -62,7 +63,7 @@ class RaterRow(Model):
     finished: bool
     checks_failed: int
     #: Why the rater's votes are not in the scores; None if they are.
-    excluded: Literal["scripted", "attention", "kurtosis"] | None
+    excluded: Exclusion | None
     #: Of the privacy ratings, in points of the scale.
     bias: float | None
     inconsistency: float | None
