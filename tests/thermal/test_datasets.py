@@ -155,3 +155,9 @@ def test_another_tools_output_is_ranked_for_each_sequence(tmp_path, cli):
     rows = [row for row in json.loads(done.stdout)["summary"] if row["origin"] == "protected"]
     assert [(row["sequence"], row["filter"]) for row in rows] == [("a", "black"), ("b", "black")]
     assert all(row["protection"] > 0.99 for row in rows)
+
+
+def test_the_registration_is_among_the_inputs(root):
+    (root / "rig.txt").write_text("1 0 0\n0 1 0\n0 0 1\n")
+    result = run(root / "seq2", thermal=root / "seq10", homography=root / "rig.txt")
+    assert [file.name for file in result.inputs] == ["seq2", "seq10", "gt.txt", "rig.txt"]

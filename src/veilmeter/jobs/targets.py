@@ -109,7 +109,7 @@ def find_targets(
         origin = "given" if isinstance(given, Boxes) else Path(given).name
     boxes = boxes[np.isin(boxes.frame, wanted)]
     if not len(boxes):
-        mend = "Check --frames, --labels and --min-score."
+        mend = "Check --frames, --frame-offset, --labels and --min-score."
         raise InputError(f"no box of {source.name} is left to score. {mend}", boxes.path)
     targets = Targets.of(source, boxes, origin)
     if not len(targets):
