@@ -55,6 +55,7 @@ def treatments():
         "eyes left": leaving(0.3, 0.5),
         "mouth left": leaving(0.68, 1),
         "top fifth left": leaving(0, 0.2),
+        "side fifth left": lambda face: leaving(0, 0.2)(face.swapaxes(0, 1)).swapaxes(0, 1),
         "grey fill": lambda face: np.full_like(face, 128),
         "noise": lambda face: random.integers(0, 256, face.shape, np.uint8),
     }
@@ -74,7 +75,8 @@ def faces_of(name):
 
 
 def sheet(faces, boxes):
-    canvas = np.full((boxes[-1][3] + 7, max(box[2] for box in boxes) + 7, 3), 90, np.uint8)
+    width, height = np.max(boxes, axis=0)[2:] + 7
+    canvas = np.full((height, width, 3), 90, np.uint8)
     for face, (left, top, right, bottom) in zip(faces, boxes, strict=True):
         canvas[top:bottom, left:right] = face
     return canvas
@@ -94,10 +96,9 @@ def trials(faces, width, scratch):
     """Each treatment's name, the probes' states, and their credits by attacker and recogniser."""
     size, count = (width, width * 5 // 4), len(faces) // 2
     faces = [resized(face, size) for face in faces]
-    # Off the codec's grid, as real boxes are.
-    starts = [
-        (7 + i % 10 * (size[0] + 14), 7 + i // 10 * (size[1] + 14)) for i in range(len(faces))
-    ]
+    # In no order, so that a person's two faces do not share their place on the codec's grid.
+    places = np.random.default_rng(0).permutation(len(faces)).tolist()
+    starts = [(7 + i % 10 * (size[0] + 14), 7 + i // 10 * (size[1] + 14)) for i in places]
     boxes = [(x, y, x + size[0], y + size[1]) for x, y in starts]
     original = Pixels(sheet(faces, boxes))
     placement = Placement(original.size, original.size, Orientation(), (1, 1))

@@ -37,6 +37,7 @@ EXPOSING = {
 OBSCURING = {
     "large blocks": lambda r: mosaic(r, 20),
     "heavy blur": lambda r: cv2.blur(r, (36, 36)),
+    "forehead": leaving(0, 0.2),
     "mean colour": lambda r: r.mean(axis=(0, 1)).round(),
     "shuffled": lambda r: np.random.default_rng(0).permutation(r.reshape(-1, 3)).reshape(r.shape),
 }
@@ -216,3 +217,28 @@ def test_no_opacity_falls_between_a_fill_and_a_filter(side, rng):
     for gain in np.linspace(0.03, 0.2, 100):
         masked = face * gain + rng.normal(0, 0.4, (side, side, 1))
         assert judge(face, masked.astype(np.float32)).state == "exposed"
+
+
+@pytest.mark.parametrize(
+    ("treat", "slips", "verdict"),
+    [
+        (leaving(0, 1, 0, 0.21), 1, "pass"),
+        (leaving(0, 1, 0, 0.21), 3, "inconclusive"),
+        (leaving(0, 0.21), 1, "inconclusive"),
+        (leaving(0, 1, 0, 0.4), 1, "fail"),
+    ],
+)
+def test_only_a_brief_slip_at_the_side_passes_and_it_is_listed(treat, slips, verdict, tmp_path):
+    frames, boxes = clip(30, width=60, step=1)
+    protected = treated(treated(frames, boxes[slips:]), boxes[:slips], treat)
+    result = audit(frames, write(tmp_path / "p.mp4", protected), boxes)
+    assert result.verdict == verdict
+    assert any("briefly" in line for line in result.not_checked) == (verdict == "pass")
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 500), (500, 3), (9, 9)])
+def test_tiny_pictures_never_pass_unchanged(shape):
+    picture = PORTRAIT[: shape[0], : shape[1]]
+    box = Boxes.of(0, [0, 0, *shape[::-1]])
+    assert audit(picture, picture, box).verdict != "pass"
+    assert not audit(picture, picture * 0, box).exposed_frames

@@ -53,7 +53,7 @@ def audit(
             a MOT sequence's own, else the faces that are tracked in it.
         search: also search the protected footage for faces. Without it, a face that is in no
             box passes unseen.
-        accept: any of `obscured` targets, `doubtful` faces, an `audio` track, and `missing` outputs.
+        accept: `obscured` targets, `doubtful` faces, an `audio` track, or `missing` outputs.
         detector: `yunet`, `viola-jones`, `module:function`, or a function of a picture.
         boxes_format, labels, min_score, frame_offset: how to read the boxes, and which to keep.
         out: a folder for `result.json`, `summary.csv`, `timeline.csv`, `report.html` and, if

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from veilmeter.images import Image
 
 Levels: TypeAlias = NDArray[np.float32]
+Mask: TypeAlias = NDArray[np.bool_]
 State: TypeAlias = Literal["exposed", "obscured", "removed"]
 
 GRIDS = (16, 24, 32, 48)
@@ -24,8 +25,9 @@ GRIDS = (16, 24, 32, 48)
 RECOGNISABLE = 0.62
 #: The same inside a solid fill, and on the smallest grid, where chance reaches higher.
 RECOGNISABLE_IN_FILL, RECOGNISABLE_WHEN_SMALL = 0.55, 0.68
-#: The share of the box's middle that tells: an eye or the mouth is about 0.2.
-TELLING = 0.12
+#: The share of the box's middle that tells: an eye or the mouth is about 0.2. A fifth at
+#: one edge is about 0.06, and is enough to link pictures that were taken together.
+TELLING, LINKING = 0.12, 0.035
 #: Levels by which a codec ripples a solid fill, and the share of the middle that a fill holds.
 RIPPLE, SOLID = 6, 0.85
 #: Brightness and the two colour differences, then red, green and blue: any one may be what is left.
@@ -49,8 +51,11 @@ class Finding(Enum):
     ADDED = "exposed", "shows more than the original does"
     COARSE = "obscured", "coarse appearance remains"
     REPLACED = "obscured", "replaced by a picture that may depend on it"
+    TOP = "obscured", "the top of it is visible"
+    EDGE = "obscured", "an edge of it is visible"
     TRACE = "obscured", "a faint trace of its shading remains"
     ECHO = "obscured", "the codec's echo of an exposed frame"
+    SLIPPED = "removed", "covered, but for an edge of its box in passing"
     NOISE = "removed", "covered by noise"
     FILLED = "removed", "covered by a solid fill"
     CROPPED = "removed", "cropped away"
@@ -94,12 +99,16 @@ def judge(original: Levels, protected: Levels) -> Finding:
         return Finding.VISIBLE
     level = _commonest(theirs[0], grid.core)
     fill = np.abs(theirs[0] - level) <= RIPPLE
-    if _part_beside_fill(ours[0], theirs[0], fill, level, grid.core):
+    left = _left_beside_fill(ours[0], theirs[0], fill, level, grid.core)
+    if np.vdot(grid.core, left) >= TELLING:
         return Finding.PART
     if np.vdot(grid.core, fill) >= SOLID:
-        finding = _judge_fill(ours, theirs, fill, grid)
+        finding = _judge_fill(ours, theirs, fill, left, grid)
         if finding is Finding.FAINT and np.vdot(np.abs(theirs[0] - ours[0]), grid.core) < 3:
             return Finding.VISIBLE  # as faint as it ever was
+        if finding is not Finding.FAINT and np.vdot(grid.core, left) >= LINKING:
+            top = len(left) // 4
+            return Finding.TOP if np.vdot(grid.core[:top], left[:top]) >= LINKING else Finding.EDGE
         return Finding.EMPTY if spread <= 1 and finding is Finding.FILLED else finding
     small = len(original) == GRIDS[0]
     if agreement(ours, theirs) >= (RECOGNISABLE_WHEN_SMALL if small else RECOGNISABLE):
@@ -146,12 +155,12 @@ def agreement(ours: Levels, theirs: Levels) -> float:
     return float(np.abs(local.reshape(len(local), -1) @ grid.core.ravel()).max())
 
 
-def _judge_fill(ours: Levels, theirs: Levels, fill: NDArray[np.bool_], grid: _Grid) -> Finding:
+def _judge_fill(ours: Levels, theirs: Levels, fill: Mask, left: Mask, grid: _Grid) -> Finding:
     """A codec's ripples follow the fill's edge and its blocks. A leak follows the original."""
     # Holes are closed: under a dark mask they are the eyes and the mouth.
     reach = np.ones((len(fill) // 8 * 2 + 1,) * 2, np.uint8)
     closed = cv2.morphologyEx(fill.view(np.uint8), cv2.MORPH_CLOSE, reach, borderValue=0)
-    inner = cv2.erode(np.maximum(closed, fill), _SQUARE).astype(np.float32)
+    inner = cv2.erode(np.maximum(closed, fill) * ~left, _SQUARE).astype(np.float32)
     weights = inner * grid.core
     weights /= weights.sum() + 1e-9
     colour = theirs.reshape(len(theirs), -1) @ weights.ravel()
@@ -196,19 +205,19 @@ def _judge_rest(ours: Levels, theirs: Levels, spread: float, grid: _Grid) -> Fin
     return Finding.COARSE if related else Finding.REPLACED
 
 
-def _part_beside_fill(
-    ours: Levels, theirs: Levels, fill: NDArray[np.bool_], level: float, core: Levels
-) -> bool:
+def _left_beside_fill(ours: Levels, theirs: Levels, fill: Mask, level: float, core: Levels) -> Mask:
+    """What a solid cover leaves as it was; nothing if there is no such cover."""
     share = float(np.vdot(core, fill))
-    if not 0.2 <= share <= 1 - TELLING:
-        return False
-    if np.vdot(core, np.abs(theirs - level) <= RIPPLE / 3) < 0.7 * share:
-        return False
-    # A mosaic's block is no cover, since it has the mean of what it hides.
-    if abs(np.vdot(ours, core * fill) / share - level) <= 4 * RIPPLE:
-        return False
-    left = ~fill & (np.abs(theirs - ours) < np.minimum(0.4 * np.abs(ours - level), 24))
-    return bool(core[left].sum() >= TELLING)
+    covered = (
+        0.2 <= share <= 1 - LINKING
+        and np.vdot(core, np.abs(theirs - level) <= RIPPLE / 3) >= 0.7 * share
+        # A mosaic's block is no cover, since it has the mean of what it hides.
+        and abs(np.vdot(ours, core * fill) / share - level) > 4 * RIPPLE
+    )
+    if not covered:
+        return np.zeros_like(fill)
+    near = np.abs(theirs - ours) < np.minimum(0.4 * np.abs(ours - level), 24)
+    return np.asarray(near & ~fill)
 
 
 def _share_unchanged(ours: Levels, theirs: Levels, core: Levels) -> float:

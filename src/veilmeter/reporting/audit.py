@@ -38,7 +38,7 @@ def draw(result: AuditResult, page: Page) -> None:
         name = "found/" if result.batch else "found.txt"
         page.text(
             rich(
-                "The uncovered faces that the audit found for itself are in <code>{}</code>, as MOT "
+                "The uncovered faces that the audit found are in <code>{}</code>, as MOT "
                 "rows. Add them to your <code>--boxes</code>, cover again, and audit again.",
                 name,
             )

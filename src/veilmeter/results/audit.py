@@ -94,6 +94,8 @@ class FileAudit(Scored):
     obscured: int = 0
     removed: int = 0
     exposed_frames: list[int] = Field(default_factory=list)
+    #: Where a removed target's box briefly showed at a side or at its foot.
+    slipped_frames: list[int] = Field(default_factory=list)
     #: The first and last of each run of frames that show no frame of the original.
     unmatched: list[tuple[int, int]] = Field(default_factory=list)
     alignment: dict[str, JsonValue] = Field(default_factory=dict)

@@ -15,12 +15,12 @@ from veilmeter.execution import Runner
 from veilmeter.jobs.apply.item import sha256
 from veilmeter.jobs.audit import rows as table
 from veilmeter.jobs.audit.alignment import line_up, open_protected
-from veilmeter.jobs.audit.codec import without_codec_effects
 from veilmeter.jobs.audit.judging import FINDINGS
 from veilmeter.jobs.audit.matching import Match
 from veilmeter.jobs.audit.plan import Item, stray_files
 from veilmeter.jobs.audit.rows import EXPOSED, Rows
 from veilmeter.jobs.audit.timeline import scored, sightings, time_of, tracks_of
+from veilmeter.jobs.audit.transients import without_transients
 from veilmeter.jobs.audit.verdict import decide, stray_leak
 from veilmeter.media import Source, open_source
 from veilmeter.media.leaks import find_leaks
@@ -57,7 +57,7 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
     rows = table.joined(parts)
     rows = rows[matched[rows["frame"]] | np.isin(rows["finding"], _PROOF)]
     if protected.keyframes is not None:
-        rows = without_codec_effects(rows)
+        rows = without_transients(rows)
     tracked = origin == TRACKED
     if tracked:
         rows["certainty"] = _best_scores(boxes, rows["track"])
@@ -80,6 +80,9 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
         seconds=time_of(protected, len(protected)),
         targets_from=origins,
         frames_with_targets=len(np.unique(rows["frame"])),
+        slipped_frames=np.unique(
+            rows["frame"][rows["finding"] == FINDINGS.index(Finding.SLIPPED)]
+        ).tolist(),
         exposed_frames=np.unique(exposed["frame"]).tolist(),
         unmatched=runs(np.flatnonzero(~matched).tolist()),
         alignment=alignment.describe(),

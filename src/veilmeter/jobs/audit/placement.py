@@ -163,10 +163,11 @@ def _usual(original: Picture, protected: Picture, turn: Orientation) -> list[Pla
     for factor in (1, stretch.min(), stretch.max()):
         options.append((np.full(2, factor), (whole - size * factor) // 2))
     distinct = dict.fromkeys((*scale.tolist(), *shift.tolist()) for scale, shift in options)
-    return [
+    placements = (
         Placement(original.size, protected.size, turn, (x, y), (left, top))
         for x, y, left, top in distinct
-    ]
+    )
+    return [each for each in placements if each.within(each.seen)]
 
 
 def _scored(original: Picture, protected: Picture, placement: Placement) -> Fit:

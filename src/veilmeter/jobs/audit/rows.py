@@ -86,7 +86,7 @@ def _may_be_background(
     finding: Finding, level: int, pair: FramePair, box: Corners, comparison: Comparison
 ) -> bool:
     """Whether the box may show what was behind the target, which at that moment was elsewhere."""
-    if finding is Finding.REPLACED and comparison.match == Match.LOOSE:
+    if finding in (Finding.REPLACED, Finding.CROPPED) and comparison.match == Match.LOOSE:
         return True
     if finding in (Finding.REPLACED, Finding.NOISE):
         return comparison.strays_near(box, pair.placement)

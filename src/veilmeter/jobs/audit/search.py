@@ -89,8 +89,11 @@ class Search:
         assert self.closer is not None
         scores = np.zeros(len(faces))
         for row, (left, top, width, height) in enumerate(faces.xywh):
-            middle, longest = (left + width / 2, top + height / 2), max(width, height)
-            around = cv2.getRectSubPix(image, (round(2.4 * longest),) * 2, middle)
+            longest = max(width, height)
+            step = int(longest // (4 * LOOKS[-1])) + 1  # A close-up needs few of its pixels.
+            middle = (left + width / 2) / step, (top + height / 2) / step
+            reach = round(2.4 * longest / step)
+            around = cv2.getRectSubPix(image[::step, ::step], (reach, reach), middle)
             for side, mirror in product(LOOKS, (1, -1)):
                 view = resized(np.asarray(around, np.uint8), (round(2.4 * side),) * 2)
                 seen = self.closer.one_pass(np.ascontiguousarray(view[:, ::mirror]))

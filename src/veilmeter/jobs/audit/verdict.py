@@ -70,14 +70,11 @@ def not_checked(files: Sequence[FileAudit], *, searched: bool, accept: frozenset
         items.append("What the sound gives away.")
     if bare := sum(file.frames - file.frames_with_targets for file in files):
         items.append(f"{_frames(bare)} had no target{', and were only searched' * searched}.")
-    sighted = {file.name: [*file.doubtful, *file.possible] for file in files}
-    if names := [name for name, sightings in sighted.items() if sightings]:
-        first = frame_list(runs(sorted({each.frame for each in sighted[names[0]]})), 8)
-        more = f", and in {len(names) - 1:,} more files" if names[1:] else ""
-        items.append(
-            f"Whether {sum(map(len, sighted.values())):,} weak detections are faces: frames "
-            f"{first} of {names[0]}{more}. See them with --pictures."
-        )
+    weak = {f.name: [each.frame for each in (*f.doubtful, *f.possible)] for f in files}
+    if where := _places(weak):
+        items.append(f"Whether weak detections are faces, in {where}. See them with --pictures.")
+    if where := _places({file.name: file.slipped_frames for file in files}):
+        items.append(f"What shows at the edge of a box that its cover briefly missed, in {where}.")
     if any(file.window for file in files):
         items.append("Faces in thermal footage, on which the detectors were not trained.")
     return items
@@ -110,9 +107,18 @@ def _doubts(audit: FileAudit, accept: frozenset[str], blank: bool) -> Iterator[s
         yield "Every target is blank in the original too. Check the boxes, and which is which."
     if audit.obscured and "obscured" not in accept:
         yield (
-            f"Targets are only obscured, {audit.obscured:,} times: their coarse appearance may "
-            "remain. If that is enough, add --accept obscured."
+            f"Coarse appearance may remain in {audit.obscured:,} of the boxes, which are only "
+            "obscured. If that is enough, add --accept obscured."
         )
+
+
+def _places(frames: dict[str, list[int]]) -> str | None:
+    """Names the first file that has any frames, and counts the others."""
+    names = [name for name, own in frames.items() if own]
+    if not names:
+        return None
+    more = f" and {len(names) - 1:,} more files" if names[1:] else ""
+    return f"{names[0]} (frames {frame_list(runs(sorted(set(frames[names[0]]))), 8)}){more}"
 
 
 def _frames(count: int) -> str:

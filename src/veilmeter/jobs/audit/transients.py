@@ -1,4 +1,4 @@
-"""Tells what a video codec does to a solid fill from what a faint cover lets through."""
+"""Tells what passes in a moment of video, such as a codec's ripple, from what lasts."""
 
 import numpy as np
 
@@ -10,16 +10,19 @@ from veilmeter.metrics.exposure import Finding
 REACH = 12
 #: A trace in a smaller share of those frames is ripple that fits the original by chance.
 LASTING = 0.3
-_VISIBLE, _FEATURES, _FAINT, _TRACE, _ECHO, _FILLED = (
+#: A box and a cover that follow one target part ways now and then, mostly where it is occluded.
+#: A side or the foot of the box that shows in a smaller share of a track's frames is let pass.
+SLIPS = 0.05
+_VISIBLE, _FEATURES, _FAINT, _TRACE, _ECHO, _FILLED, _EDGE, _SLIPPED = (
     FINDINGS.index(Finding[name])
-    for name in ("VISIBLE", "FEATURES", "FAINT", "TRACE", "ECHO", "FILLED")
+    for name in ("VISIBLE", "FEATURES", "FAINT", "TRACE", "ECHO", "FILLED", "EDGE", "SLIPPED")
 )
 
 
-def without_codec_effects(rows: Rows) -> Rows:
-    """The rows, in frame order, with echoes named as such and chance traces dropped."""
+def without_transients(rows: Rows) -> Rows:
+    """The rows, in frame order, with echoes and slips named as such and chance traces dropped."""
     rows = rows.copy()
-    doubtful = np.isin(rows["finding"], (_FAINT, _TRACE))
+    doubtful = np.isin(rows["finding"], (_FAINT, _TRACE, _EDGE))
     for track in np.unique(rows["track"][doubtful]):
         own = rows["track"] == track
         rows["finding"][own] = _settled(rows[own])
@@ -38,8 +41,11 @@ def _settled(rows: Rows) -> np.ndarray:
 
     def near(among: np.ndarray) -> np.ndarray:
         marked = np.unique(frames[among])
-        return np.searchsorted(marked, frames + REACH + 1) - np.searchsorted(marked, frames - REACH)
+        ends = np.searchsorted(marked, [frames - REACH, frames + REACH + 1])
+        return np.asarray(ends[1] - ends[0])
 
     rare = near(rows["finding"] < _FILLED) < LASTING * near(np.ones(len(rows), bool))
     findings[(findings == _TRACE) & rare] = _FILLED
-    return np.asarray(findings)
+    if len(np.unique(frames[findings == _EDGE])) < SLIPS * len(np.unique(frames)):
+        findings[findings == _EDGE] = _SLIPPED
+    return np.array(findings)
