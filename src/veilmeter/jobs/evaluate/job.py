@@ -49,6 +49,7 @@ def evaluate_sequences(
         weights=[chunk.work for chunk in chunks],
         files=[file for source in sources for file in source.files],
     )
+    sources = list(dict.fromkeys(sources))
     box_files = [s.targets.boxes.path for s in sequences if s.targets.boxes.path]
     result = EvaluateResult(
         detail_version=DETAIL_VERSION,
