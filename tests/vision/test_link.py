@@ -35,6 +35,12 @@ def test_weak_detections_continue_a_track_both_ways_but_start_none():
     assert spans(linked(face + [(frame, 50, 0.3) for frame in range(100)])) == [[8, 32]]
 
 
+def test_a_face_stays_covered_when_its_track_strays_onto_clutter():
+    face = [(frame, 0, 0.9 if frame < 5 else 0.3) for frame in range(40) if frame != 10]
+    tracks = linked(face + [(frame, 5.5, 0.2) for frame in range(10, 40)])
+    assert set(tracks.frame[np.abs(tracks.xywh[:, 0]) < 1]) >= set(range(40))
+
+
 def test_a_likely_face_counts_only_in_a_shot_with_a_sure_one():
     rows = [(5, 0, 0.9), (30, 50, 0.45), (70, 50, 0.45)]
     assert spans(linked(rows, cuts=[50])) == [[3, 7], [28, 32]]

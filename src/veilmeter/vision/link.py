@@ -24,6 +24,8 @@ Rows: TypeAlias = NDArray[np.int64]
 STRONG_REACH, WEAK_REACH = 1.2, 0.6
 #: The same, across a long gap.
 GAP_REACH = 2.0
+#: Within this, a detection is in the very place where a track was.
+SAME_PLACE = 0.25
 #: How many times larger or smaller it may have become.
 GROWTH = 1.8
 #: The share of its detections that must be likely, in a track without a sure one.
@@ -90,7 +92,7 @@ def _cheapest_pairs(costs: Floats) -> Iterator[tuple[int, int]]:
 
 
 def _chains(shot: Boxes, linking: Linking) -> list[Rows]:
-    """The rows of each chain that has a sure detection, or is often likely."""
+    """The rows of each chain that has a sure detection, is often likely, or retraces a track."""
     places, strong = _places(shot.xywh), shot.score >= linking.likely
     # For each row: its chain's first row, its speed, and whether it has had a strong detection.
     chain, speed, confirmed = np.arange(len(shot)), np.zeros((len(shot), 3)), strong.copy()
@@ -116,9 +118,25 @@ def _chains(shot: Boxes, linking: Linking) -> list[Rows]:
         ends = np.concatenate([ends[~going_on], rows])
     # Over many frames, clutter is bound to look likely once.
     often = np.bincount(chain, strong) >= LIKELY_OFTEN * np.bincount(chain)
-    kept = np.flatnonzero(often[chain] | np.isin(chain, chain[shot.score >= linking.sure]))
+    tracked = often[chain] | np.isin(chain, chain[shot.score >= linking.sure])
+    # A track may stray onto weak clutter, and leave its face to a chain that is never likely.
+    on_track = _on_a_track(tracked, shot.frame, places, linking.short_gap + 1)
+    kept = np.flatnonzero(tracked | (np.bincount(chain, on_track) >= 2)[chain])
     kept = kept[np.argsort(chain[kept], kind="stable")]
     return np.split(kept, np.flatnonzero(np.diff(chain[kept])) + 1)
+
+
+def _on_a_track(
+    tracked: NDArray[np.bool_], frames: Rows, places: Floats, reach: int
+) -> NDArray[np.bool_]:
+    """Which of the other rows lie where a tracked one does, within `reach` frames."""
+    found = np.zeros(len(frames), bool)
+    track_frames, track_places = frames[tracked], places[tracked]
+    for frame in np.unique(frames[~tracked]).tolist():
+        rows = slice(*np.searchsorted(frames, [frame, frame + 1]))
+        near = slice(*np.searchsorted(track_frames, [frame - reach, frame + reach + 1]))
+        found[rows] = (_distances(places[rows], track_places[near]) <= SAME_PLACE).any(axis=1)
+    return found & ~tracked
 
 
 def _successors(chains: list[Boxes], linking: Linking) -> Iterator[Boxes | None]:

@@ -15,7 +15,7 @@ from veilmeter.vision.overlap import iou
 #: A face is shown this wide. Most real ones are then clear, and few false alarms are.
 SHOWN_WIDTH = 24
 #: The side of each face's cell. A turned face, which is looked at three times, gets less room.
-UPRIGHT_CELL, TURNED_CELL = 64, 48
+UPRIGHT_CELL, TURNED_CELL = 64, 40
 #: How many cells make a picture of about one tile.
 _AT_ONCE = 100
 _SAME_PLACE = 0.3
