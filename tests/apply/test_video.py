@@ -229,10 +229,11 @@ def test_no_sound_track(tmp_path, caplog):
     assert "sound" not in caplog.text
 
 
-def test_sound_that_the_container_cannot_hold(tmp_path):
+@pytest.mark.parametrize("suffix", [".mp4", ".ts"])
+def test_sound_that_the_container_cannot_hold(tmp_path, suffix):
     source = encode(tmp_path / "in.mov", sound="pcm_alaw")
     with pytest.raises(InputError, match=r"Write a \.mkv"):
-        cover(source, tmp_path / "out.mp4", keep_audio=True)
+        cover(source, tmp_path / f"out{suffix}", keep_audio=True)
     assert list(tmp_path.iterdir()) == [source]
 
 
@@ -292,16 +293,27 @@ def test_a_damaged_video_leaves_no_output(tmp_path, cli):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["b.txt", "in.mp4"]
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
-def test_sound_that_was_trimmed_away_does_not_come_back(tmp_path, suffix):
-    whole, source = encode(tmp_path / "whole.mp4", sound="aac"), tmp_path / "trimmed.mp4"
-    with av.open(str(whole)) as before, av.open(str(source), "w") as after:
+def moved_by(tmp_path, shift):
+    """A clip with sound that starts at `shift` seconds. An edit list hides what lies before 0."""
+    whole, moved = encode(tmp_path / "whole.mp4", sound="aac"), tmp_path / "moved.mp4"
+    with av.open(str(whole)) as before, av.open(str(moved), "w") as after:
         copies = [after.add_stream_from_template(stream) for stream in before.streams]
         for packet in (packet for packet in before.demux() if packet.size):
-            cut = round(0.64 / float(packet.time_base))  # An edit list hides what lies before 0.
-            packet.pts, packet.dts = packet.pts - cut, packet.dts - cut
+            ticks = round(shift / float(packet.time_base))
+            packet.pts, packet.dts = packet.pts + ticks, packet.dts + ticks
             packet.stream = copies[packet.stream_index]
             after.mux(packet)
+    return moved
+
+
+def test_sound_that_an_avi_would_put_out_of_step(tmp_path):
+    with pytest.raises(InputError, match="starts late"):
+        cover(moved_by(tmp_path, 0.64), tmp_path / "out.avi", keep_audio=True)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+def test_sound_that_was_trimmed_away_does_not_come_back(tmp_path, suffix):
+    source = moved_by(tmp_path, -0.64)
     out = cover(source, tmp_path / f"out{suffix}", keep_audio=True)
     with av.open(str(source)) as before, av.open(str(out)) as after:
         hidden = [packet.is_discard for packet in before.demux(audio=0) if packet.size]

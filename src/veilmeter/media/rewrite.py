@@ -1,5 +1,7 @@
 """Writes footage again as a video, with a chance to paint on each frame on its way."""
 
+import ctypes
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -52,6 +54,7 @@ def rewrite_video(
     """Write every frame upright to `path`, which messages call `name`. Returns notes."""
     if (source.sizes != source.sizes[0]).any():
         raise InputError("mixes sizes, which one video cannot. Write a folder.", source.path)
+    _return_freed_memory()
     rest = _stored_frames(source)
     first = next(rest)
     original, layout = _original(source, first), Layout.of(first)
@@ -115,6 +118,12 @@ def rewrite_video(
         ),
     }
     return [note for note, holds in notes.items() if holds]
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what other threads have freed, as in finding faces: half a gigabyte at 4K."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _stored_frames(source: Source) -> Iterator[av.VideoFrame]:

@@ -24,6 +24,7 @@ from veilmeter.media.timing import Timing
 
 #: Each holds frames of its own, and one decoder cannot feed more.
 _MAX_THREADS = 8
+_SOUND_IN_MPEGTS = ("aac", "aac_latm", "ac3", "eac3", "mp2", "mp3", "dts", "truehd", "opus")
 
 
 @dataclass(frozen=True)
@@ -147,14 +148,20 @@ def _with_palette(frame: av.VideoFrame, reformatter: VideoReformatter) -> av.Vid
 def _add_sound(
     output: OutputContainer, original: InputContainer, sound: Sound
 ) -> Iterator["av.Packet[Any]"]:
+    def refusal(cause: str) -> InputError:
+        return InputError(f"{cause}. Write a .mkv file, or leave out --keep-audio.", sound.path)
+
+    kind, tracks = output.format.name, original.streams.audio
     try:
-        copies = {s.index: output.add_stream_from_template(s) for s in original.streams.audio}
+        copies = {track.index: output.add_stream_from_template(track) for track in tracks}
     except ValueError as error:
-        raise InputError(
-            f"its sound cannot be copied into {output.format.name}. "
-            "Write a .mkv file, or leave out --keep-audio.",
-            sound.path,
-        ) from error
+        raise refusal(f"its sound cannot be copied into {kind}") from error
+    # FFmpeg takes both of these without a word: the first unplayable, the second out of step.
+    for track in tracks:
+        if kind == "mpegts" and track.codec_context.codec.canonical_name not in _SOUND_IN_MPEGTS:
+            raise refusal(f"its sound cannot be copied into {kind}")
+        if kind == "avi" and (track.start_time or 0) * float(track.time_base) - sound.shift > 0.05:
+            raise refusal("its sound starts late, which AVI cannot hold")
 
     def moved() -> Iterator["av.Packet[Any]"]:
         for packet in _audible(original.demux(original.streams.audio)):
