@@ -124,3 +124,8 @@ def test_the_track_file_of_photos_fits_the_same_photos(tmp_path, other, caplog):
     assert result.exit_status == 1
     assert sorted(file.name for file in tmp_path.glob("out/*")) == ["b.png", "z.png"]
     assert all(np.array(Image.open(file)).max() < 255 for file in tmp_path.glob("out/*"))
+
+
+def test_keeping_every_track_is_named_as_the_reason_to_withhold():
+    result = veilmeter.apply(square_lost_twice(), detector=bright_square, keep_tracks=[1])
+    assert result.files[0].reason.startswith("--keep-tracks leaves nothing")

@@ -307,7 +307,7 @@ def test_names_that_are_not_utf8(footage):
     for name, old in [(b"caf\xe9.png", "a.png"), (b"th\xe9.mp4", "day 2/c.mp4")]:
         (footage / "in" / old).rename(footage / "in" / os.fsdecode(name))
         put(footage / f"boxes/{os.fsdecode(name)}.txt", ROW)
-    assert run().exit_status == 0
+    assert "caf?.png" in [row[0] for row in run().table().rows]
     assert {b"caf\xe9.png", b"th\xe9.mp4"} < set(map(os.fsencode, names(footage / "out")))
 
 

@@ -67,13 +67,7 @@ def apply(
     detector: track.Detector = "yunet",
     threshold: track.Threshold = 0.5,
     min_face: track.MinFace = 12,
-    link: Annotated[
-        bool | None,
-        Option(
-            "--link/--no-link",
-            help="Whether stills are frames that follow one another. [default: tell from them]",
-        ),
-    ] = None,
+    link: track.Link = None,
     boxes_format: options.BoxesFormat = None,
     labels: options.Labels = None,
     min_score: options.MinScore = None,

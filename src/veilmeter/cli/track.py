@@ -15,6 +15,13 @@ Threshold = Annotated[
 MinFace = Annotated[
     float, Option(metavar="PIXELS", help="The narrowest face looked for. Higher is faster.")
 ]
+Link = Annotated[
+    bool | None,
+    Option(
+        "--link/--no-link",
+        help="Whether the frames follow one another. [default: tell from the footage]",
+    ),
+]
 
 
 def track(
@@ -29,13 +36,7 @@ def track(
     extend: Annotated[
         float, Option(metavar="SECONDS", help="Add this before and after each track.")
     ] = 0.2,
-    link: Annotated[
-        bool | None,
-        Option(
-            "--link/--no-link",
-            help="Whether the frames follow one another. [default: tell from the footage]",
-        ),
-    ] = None,
+    link: Link = None,
     overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,

@@ -15,6 +15,7 @@ from veilmeter.errors import InputError
 from veilmeter.execution import Arrays, Runner, fingerprint, stop_if_cancelled
 from veilmeter.jobs.inputs import source_identity
 from veilmeter.media import Source
+from veilmeter.media.timing import DEFAULT_FPS
 from veilmeter.vision.detect import DEFAULT_DETECTOR, Detector, DetectorLike, Faces, choose_detector
 from veilmeter.vision.detect.yunet import NARROWEST, YuNet
 from veilmeter.vision.link import Linking, link
@@ -29,8 +30,6 @@ LIKELY_SHARE, LIKELY_SHARE_IN_STILLS = 0.8, 0.6
 LEAST_ASPECT = 0.8
 #: A face that is lost for longer, in seconds, comes back with a new id.
 SHORT_GAP = 0.5
-#: For footage that does not say.
-USUAL_FPS = 25.0
 #: A chunk is a few seconds' work, but short footage is still cut into enough to share out.
 CHUNK_PIXELS, FEWEST_CHUNKS = 2e8, 8
 
@@ -126,7 +125,7 @@ def find_faces(
         _log.info("%s: the pictures look unrelated, so faces are not linked.", source.name)
     starts = starts_of_shots(changes) | (not linked)
     starts[1:] |= np.diff(source.sizes[span.start : span.stop], axis=0).any(axis=1)
-    linking = options.linking(source.fps or USUAL_FPS, len(span), linked=linked)
+    linking = options.linking(source.fps or DEFAULT_FPS, len(span), linked=linked)
     tracks = link(Boxes.joined(parts), span.start + np.flatnonzero(starts), span.stop, linking)
     # As they will be written, so that the file and these boxes give the same cover.
     return replace(tracks, xywh=tracks.xywh.round(2), score=tracks.score.round(3)).sorted()

@@ -53,7 +53,8 @@ class ApplyResult(Result):
         measured = any(file.detail_max is not None for file in self.files)
         rows = [
             [
-                file.input,
+                # A name that is not UTF-8 cannot be printed as it is.
+                file.input.encode(errors="replace").decode(),
                 file.outcome,
                 f"{file.frames_covered} of {file.frames}" if file.output else "",
                 str(file.boxes) if file.output else "",
