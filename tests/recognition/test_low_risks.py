@@ -13,6 +13,7 @@ import veilmeter
 from tests.recognition.sets import made_up_people, measure, rank1, save, thumbnail, write_people
 from veilmeter import VeilmeterError
 from veilmeter.vision.models import Model
+from veilmeter.vision.recognize.classical import Colour
 
 
 def of_mixed_sizes(people):
@@ -36,18 +37,48 @@ def both_and_coarser(region):
     return xor(scramble(region) & 0xF8)
 
 
-@pytest.mark.parametrize("keyed", [scramble, xor, both_and_coarser])
-def test_a_scramble_with_a_fixed_key_is_undone(keyed):
+def by_seed(region, seed):
+    return region ^ np.random.default_rng(seed).integers(256, size=region.shape, dtype=np.uint8)
+
+
+def by_frame(region, frame):
+    return by_seed(region, frame)
+
+
+@pytest.mark.parametrize("keyed", [scramble, xor, both_and_coarser, by_seed, by_frame])
+def test_a_scramble_with_no_secret_key_for_each_picture_is_undone(keyed):
     people = of_mixed_sizes(made_up_people(6, 2, colour=True))
     row = measure(people, filters=keyed).summary[1]
     assert rank1(row, "pca", "parrot") < 0.7 and rank1(row, "pca", "restore") == 1
 
 
-def test_a_key_for_each_picture_stays_secret():
-    def one_time_pad(region, frame):
-        return region ^ np.random.default_rng(frame).integers(256, size=region.shape, dtype="u1")
+def test_a_key_from_both_seed_and_frame_is_a_secret_that_must_be_kept():
+    def one_time_pad(region, frame, seed):
+        return by_seed(region, [frame, seed])
 
-    assert measure(made_up_people(20), filters=one_time_pad).summary[1].risk < 0.25
+    result = measure(made_up_people(20), filters=one_time_pad, recognizers=thumbnail)
+    assert result.summary[1].risk < 0.25
+    assert "--seed that you keep secret" in str(veilmeter.recommend(result, max_risk=0.5))
+
+
+def test_a_missed_face_is_left_to_the_best_recogniser_for_clear_ones():
+    class FlatOnly(Colour):
+        name = "flat only"
+
+        def describe(self, faces):
+            return np.array([[face.pixels.mean() * (face.pixels.std() == 0)] for face in faces])
+
+    def detector(image):
+        return [] if image[0, 0, 0] else at_the_left(image)
+
+    people = scenes(made_up_people())
+    for number, own in enumerate(people.values()):
+        for picture, missed in zip(own, (0, 0, 0, 1), strict=True):
+            picture[30:78, 20:60] = picture[30:78, 20:60] // 4 + 20 * number
+            picture[0, 0] = missed
+    options = {"cropped": False, "detectors": [detector, at_the_left], "filters": "pixelate=48"}
+    row = measure(people, recognizers=["lbp", FlatOnly()], **options).summary[1]
+    assert (row.risk, row.risk_end_to_end) == (1, 1)
 
 
 def test_a_filter_that_refuses_made_up_pictures_is_still_measured():
@@ -58,12 +89,13 @@ def test_a_filter_that_refuses_made_up_pictures_is_still_measured():
     assert measure(made_up_people(), filters=fussy).summary[1].risk == 1
 
 
-def turn(region, frame):
-    return cv2.resize(np.rot90(region, frame % 7).copy(), region.shape[1::-1])
+def turn(region, frame, seed):
+    quarters = np.random.default_rng([frame, seed]).integers(4)
+    return cv2.resize(np.rot90(region, quarters).copy(), region.shape[1::-1])
 
 
-def roll(region, frame):
-    return np.roll(region, np.random.default_rng(frame).integers(90, size=2), (0, 1))
+def roll(region, frame, seed):
+    return np.roll(region, np.random.default_rng([frame, seed]).integers(90, size=2), (0, 1))
 
 
 @pytest.mark.parametrize("move", [turn, roll])
@@ -75,8 +107,10 @@ def test_a_face_that_is_only_moved_at_random_is_set_upright(orl, move):
 
 
 def test_levels_outlive_a_shuffle_with_no_key():
-    def shuffle(region, frame):
-        return np.random.default_rng(frame).permutation(region.ravel()).reshape(region.shape)
+    def shuffle(region, frame, seed):
+        return (
+            np.random.default_rng([frame, seed]).permutation(region.ravel()).reshape(region.shape)
+        )
 
     clear, row = measure(made_up_people(), filters=shuffle, recognizers="histogram").summary
     assert row.risk == clear.risk > 0.6

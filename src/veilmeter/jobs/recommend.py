@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from veilmeter.errors import InputError
+from veilmeter.filters.settings import BUILT_IN
 from veilmeter.results.base import Result
 from veilmeter.results.evaluate import EvaluateResult, SummaryRow
 from veilmeter.results.faces import CLASSICAL_ONLY, FacesResult, FacesRow
@@ -27,6 +28,7 @@ class _Candidate:
     #: Its strength is a share of the box, or a number of pixels. Some filters have neither.
     share: bool
     pixels: bool
+    built_in: bool
 
 
 def recommend(
@@ -112,7 +114,7 @@ def _candidates(result: EvaluateResult | FacesResult) -> list[_Candidate]:
     for setting, rows in by_setting.items():
         share = setting.endswith("%")
         pixels = not share and rows[0].filter in _SIZED_IN_PIXELS
-        candidates.append(_Candidate(_choice(rows), share, pixels))
+        candidates.append(_Candidate(_choice(rows), share, pixels, rows[0].filter in BUILT_IN))
     return candidates
 
 
@@ -228,6 +230,11 @@ def _why(chosen: _Candidate, candidates: list[_Candidate], limits: Limits) -> It
     )
     if chosen.scores.detail_max > MUCH_DETAIL:
         yield "Much detail survives in its worst box: look at the output, or set --max-detail."
+    if not chosen.built_in:
+        yield (
+            "It is your own filter: apply takes it as module:function. If it draws on the seed, "
+            "give apply a --seed that you keep secret, with the manifest that records it."
+        )
     if chosen.pixels:
         yield (
             "Its size is in pixels, so it hides less on larger targets than those measured. "

@@ -1,17 +1,16 @@
 """One treatment of the whole set, and every attack on it: the chunk function of `faces`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
 from veilmeter.execution import Arrays, stop_if_cancelled
-from veilmeter.filters import Setting
 from veilmeter.images import Image, Size
 from veilmeter.jobs.faces.pictures import Kept
+from veilmeter.jobs.faces.restoring import Restore, learn_to_restore
 from veilmeter.jobs.faces.scenes import Scene, Scenes, Treatment
 from veilmeter.jobs.faces.search import still_detected
 from veilmeter.jobs.faces.tally import Floats, Tally, cmc_ranks
@@ -20,8 +19,6 @@ from veilmeter.results.faces import ATTACKERS
 from veilmeter.vision.detect import Detector
 from veilmeter.vision.recognize import Face, Recognizer
 from veilmeter.vision.recognize.base import Features, Matcher
-from veilmeter.vision.recognize.restore import Restorer
-from veilmeter.vision.recognize.unscramble import Unscrambler
 
 #: A block of pictures ends at whichever comes first.
 BLOCK, BLOCK_BYTES = 128, 2**26
@@ -35,7 +32,7 @@ class _Knowledge:
 
     #: The parrot's, one for each recogniser. Empty if there is nothing to learn.
     matchers: Sequence[Matcher] = ()
-    restorer: Callable[[Sequence[Face]], list[Face]] | None = None
+    restore: Restore | None = None
     #: The `_look` that all the faces have, if they have one.
     only_look: object = None
     #: Those with a gallery picture that was treated.
@@ -120,30 +117,12 @@ class Attack:
                 if scene.protected:
                     if len(treated) % every == 0:
                         pairs.append((scene.clear.pixels.copy(), scene.face.pixels.copy()))
-                    treated.append(int(located.person[scene.row]))
+                    treated.append(scene.row)
         if not pairs:
             return _Knowledge()
         matchers = list(map(self._train, self.recognizers, features))
-        restorer = self._unscrambler(treatment, *pairs[0]) or Restorer(pairs, self.size)
-        return _Knowledge(matchers, restorer, people=frozenset(treated))
-
-    def _unscrambler(
-        self, treatment: Treatment, clear: Image, filtered: Image
-    ) -> Unscrambler | None:
-        """For a filter that scrambles with a fixed key. A key for each picture stays secret."""
-        if not isinstance(treatment, Setting):
-            return None
-        unused = len(self.scenes.located.pictures)
-
-        def apply(region: Image) -> Image:
-            stop_if_cancelled()
-            return treatment.apply(region, frame=unused, track=unused, seed=self.scenes.seed)
-
-        unscrambler = Unscrambler(apply)
-        try:
-            return unscrambler if unscrambler.breaks(clear, filtered) else None
-        except InputError:  # it needs the surroundings, or refuses what is no face
-            return None
+        restore = learn_to_restore(self.scenes, treatment, treated[0], pairs, self.size)
+        return _Knowledge(matchers, restore, people=frozenset(located.person[treated].tolist()))
 
     def _train(self, recognizer: Recognizer, features: list[Features]) -> Matcher:
         """A matcher with a column for each person: their nearest gallery picture."""
@@ -165,7 +144,7 @@ class Attack:
     ) -> Iterator[list[Floats]]:
         """For each recogniser, each attacker's similarities."""
         faces = _faces(block)
-        restored = knowledge.restorer(faces) if knowledge.restorer else []
+        restored = knowledge.restore(block) if knowledge.restore else []
         # Anyone can see that a face is clear, and then has no use for the filter.
         protected = np.array([[scene.protected] for scene in block])
         for place, recognizer in enumerate(self.recognizers):

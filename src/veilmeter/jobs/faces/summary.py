@@ -49,8 +49,8 @@ class Summary:
         hits, scores = outcome["rank1"], outcome["scores"]
         detection = outcome["detected"].sum(axis=0) / self._probes
         risk = float(hits.mean(axis=2).max())
-        # Each recogniser's best attack on the filtered faces, with its hits on the missed ones.
-        named = hits.sum(axis=2).max(axis=1) + self._clear["missed_rank1"].sum(axis=1)
+        # An attacker sees which faces are clear, and takes the best recogniser for those.
+        named = hits.sum(axis=2).max() + self._clear["missed_rank1"].sum(axis=1).max()
         return FacesRow(
             **_names(treatment),
             detection=detection[0],
@@ -63,7 +63,7 @@ class Summary:
             risk=risk,
             # Where all faces look the same, chance is no estimate.
             risk_interval=(risk, risk) if outcome["blind"].all() else self._interval(outcome),
-            risk_end_to_end=named.max() / self._probes,
+            risk_end_to_end=named / self._probes,
             classical_only=not any(each.deep for each in self._recognizers),
             unprotected=(~outcome["protected"]).sum(),
             recognition=self._recognition(outcome),
