@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from veilmeter.errors import InputError
 
 UNTRACKED = -1
+#: The `boxes_from` of a result whose boxes were found and not given.
+TRACKED_FACES = "tracked faces"
 
 
 @dataclass(frozen=True, eq=False)

@@ -114,6 +114,13 @@ def test_two_own_filters_need_two_names():
         parse_settings([lambda r, i: r, lambda r, i: 255 - r])
 
 
+def test_own_filter_never_passes_for_a_built_in():
+    def blur(region, intensity):
+        return region
+
+    assert texts(["blur", blur], 5) == "blur@5 own-blur@5"
+
+
 def test_single_thread():
     threads = set()
     own = CustomFilter(lambda r: threads.add(threading.get_ident()) or r, single_thread=True)

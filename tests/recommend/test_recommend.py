@@ -143,7 +143,7 @@ def test_the_command_exits_with_the_answer(cli, tmp_path):
     done = cli("recommend", tmp_path)
     assert (done.returncode, done.stdout.splitlines()[-1]) == (
         0,
-        "veilmeter apply SOURCE -o OUT --filter blank",
+        "veilmeter apply SOURCE --boxes BOXES -o OUT --filter blank",
     )
     done = cli("recommend", tmp_path, "--min-utility", 0.999, "--json")
     assert (done.returncode, json.loads(done.stdout)["setting"]) == (1, None)

@@ -8,12 +8,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from veilmeter.api.arguments import box_options
+from veilmeter.boxes import TRACKED_FACES
 from veilmeter.errors import InputError
 from veilmeter.execution import Runner, fingerprint
 from veilmeter.filters import FilterLike, parse_setting
 from veilmeter.jobs.apply.batch import Batch
 from veilmeter.jobs.apply.cover import DEFAULT_MARGIN, Cover
-from veilmeter.jobs.apply.item import FOUND, ApplyOptions, cover_item
+from veilmeter.jobs.apply.item import ApplyOptions, cover_item
 from veilmeter.jobs.apply.plan import Plan, make_plan
 from veilmeter.jobs.inputs import describe_input
 from veilmeter.jobs.targets import BoxesLike
@@ -188,7 +189,7 @@ def _notes(files: list[FileOutcome], plan: Plan, options: ApplyOptions) -> list[
             f"D = {worst.detail_max:.3f} ({worst.input}, frame {worst.detail_max_frame}), and "
             "even a low D does not prove anonymity."
         )
-    if any(file.boxes_from == FOUND for file in written):
+    if any(file.boxes_from == TRACKED_FACES for file in written):
         scope = "Only the faces that were found are covered: not bodies, number plates or text."
     else:
         scope = "Only the given boxes are covered: no other faces, bodies, number plates or text."

@@ -6,13 +6,14 @@ from os import PathLike
 from veilmeter.annotations import keeping_notes
 from veilmeter.api.publish import measuring
 from veilmeter.api.sequences import plan_sequences
+from veilmeter.boxes import TRACKED_FACES
 from veilmeter.errors import InputError
 from veilmeter.filters import FilterLike, Intensities, parse_settings
 from veilmeter.images import Image
 from veilmeter.jobs.dataset import Entry
 from veilmeter.jobs.evaluate import ScoredSequence, evaluate_sequences
 from veilmeter.jobs.inputs import describe_input
-from veilmeter.jobs.targets import TRACKED, BoxesLike
+from veilmeter.jobs.targets import BoxesLike
 from veilmeter.jobs.thermal.calibration import NumbersLike
 from veilmeter.jobs.track import TrackOptions
 from veilmeter.media import SourceLike
@@ -124,7 +125,7 @@ def evaluate(
         result = evaluate_sequences(
             sequences, settings, run.runner, run.folder, seed=seed, per_box=per_box
         )
-        if any(each.targets.boxes_from == TRACKED for each in sequences):
+        if any(each.targets.boxes_from == TRACKED_FACES for each in sequences):
             result.settings["faces"] = dict(faces.describe())
         if choices := {plan.name: plan.choices for plan in plans if plan.choices}:
             result.settings["sequences"] = dict(choices)

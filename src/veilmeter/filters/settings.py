@@ -141,7 +141,7 @@ def _expand(item: FilterLike, swept: list[int] | None, known: dict[str, Filter])
     if isinstance(item, Setting):
         return [item]
     if not isinstance(item, str):
-        return _sweep(item if isinstance(item, Filter) else CustomFilter(item), swept)
+        return _sweep(_own(item), swept)
     settings = []
     for text in filter(None, re.split(r"[,;\s]+", re.sub(r"\s*([=@:])\s*", r"\1", item))):
         name, sign, value = [*re.split("([=@])", text, maxsplit=1), "", ""][:3]
@@ -153,6 +153,15 @@ def _expand(item: FilterLike, swept: list[int] | None, known: dict[str, Filter])
         else:
             settings += _sweep(chosen, _intensities(value) if sign else swept)
     return settings
+
+
+def _own(given: Filter | Callable[..., Pixels]) -> Filter:
+    chosen = given if isinstance(given, Filter) else CustomFilter(given)
+    if isinstance(chosen, CustomFilter) and chosen.name.lower() in BUILT_IN:
+        # Under a built-in's name, a recommendation would apply a filter that was not measured.
+        chosen = copy(chosen)
+        chosen.name = f"own-{chosen.name}"
+    return chosen
 
 
 def _find(name: str) -> Filter:

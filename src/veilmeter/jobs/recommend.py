@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from veilmeter.boxes import TRACKED_FACES
 from veilmeter.errors import InputError
 from veilmeter.filters.settings import BUILT_IN
 from veilmeter.results.base import Result
@@ -93,7 +94,7 @@ def recommend(
     headline = f"Use {setting}{mark}." if setting else "No measured setting meets the limits."
     return Recommendation(
         setting=setting,
-        command=setting and f"veilmeter apply SOURCE -o OUT --filter {shlex.quote(setting)}",
+        command=setting and _apply_line(result, setting),
         headline=headline,
         reasons=reasons,
         identity_tested=not doubt,
@@ -102,6 +103,13 @@ def recommend(
         scores=chosen.scores if chosen else None,
         trade_off=trade_off,
     )
+
+
+def _apply_line(result: EvaluateResult | FacesResult, setting: str) -> str:
+    # Without boxes, `apply` covers faces, which need not be the targets that were measured.
+    sequences = result.sequences if isinstance(result, EvaluateResult) else []
+    boxes = " --boxes BOXES" if any(each.boxes_from != TRACKED_FACES for each in sequences) else ""
+    return f"veilmeter apply SOURCE{boxes} -o OUT --filter {shlex.quote(setting)}"
 
 
 def _candidates(result: EvaluateResult | FacesResult) -> list[_Candidate]:

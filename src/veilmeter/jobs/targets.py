@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.annotations import BoxOptions, boxes_for, note
-from veilmeter.boxes import Boxes
+from veilmeter.boxes import TRACKED_FACES, Boxes
 from veilmeter.errors import InputError
 from veilmeter.execution import Runner, stop_if_cancelled
 from veilmeter.images import Image
@@ -18,7 +18,6 @@ from veilmeter.jobs.track import TrackOptions, find_faces
 from veilmeter.media import Source
 
 BoxesLike: TypeAlias = str | PathLike[str] | Boxes
-TRACKED = "tracked faces"
 
 
 @dataclass(frozen=True)
@@ -95,13 +94,13 @@ def find_targets(
     if (whole_frame or given is None) and replace(options, frames=None) != BoxOptions():
         note(
             "--labels, --min-score, --frame-offset and --boxes-format apply to box files, and not "
-            f"to {'whole frames' if whole_frame else TRACKED}."
+            f"to {'whole frames' if whole_frame else TRACKED_FACES}."
         )
     if whole_frame:
         xywh = np.hstack([np.zeros_like(source.sizes), source.sizes])
         boxes, origin = Boxes.of(np.arange(len(source)), xywh, 0), "whole frame"
     elif given is None:
-        boxes, origin = find_faces(source, runner, faces, options.frames), TRACKED
+        boxes, origin = find_faces(source, runner, faces, options.frames), TRACKED_FACES
         if not len(boxes):
             raise InputError("no face was found. Give --boxes or --whole-frame.", source.path)
     else:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.annotations import BoxOptions, boxes_for
-from veilmeter.boxes import UNTRACKED, Boxes
+from veilmeter.boxes import TRACKED_FACES, UNTRACKED, Boxes
 from veilmeter.errors import InputError
 from veilmeter.execution import Runner, stop_if_cancelled
 from veilmeter.jobs.apply.cover import Cover, Painter
@@ -23,7 +23,6 @@ from veilmeter.media.stills import StillSource
 from veilmeter.output import staged_file, staged_folder
 from veilmeter.results.apply import FileOutcome
 
-FOUND = "tracked faces"
 MAX_CRF = 51
 
 
@@ -58,7 +57,7 @@ def cover_item(
     source = open_source(item.source)
     boxes, origin = _boxes(item, source, options, runner)
     painter = Painter(options.cover, source, _without_kept(boxes, options.keep_tracks, source))
-    if boxes and origin != FOUND and not painter.boxes and not options.keep_tracks:
+    if boxes and origin != TRACKED_FACES and not painter.boxes and not options.keep_tracks:
         raise InputError(f"no box lies within a frame of {source.name}. Check the file.", origin)
     covered = np.unique(painter.boxes.frame)
     outcome = FileOutcome(
@@ -117,9 +116,9 @@ def sha256(files: Iterable[Path]) -> str | None:
 def _boxes(item: Item, source: Source, options: ApplyOptions, runner: Runner) -> tuple[Boxes, str]:
     given = item.boxes
     if given is None:
-        return find_faces(source, runner, options.faces), FOUND
+        return find_faces(source, runner, options.faces), TRACKED_FACES
     path = given.path if isinstance(given, Boxes) else given
-    origin = FOUND if item.found else path.name if path else "given"
+    origin = TRACKED_FACES if item.found else path.name if path else "given"
     if isinstance(given, Boxes) and (item.in_batch or not (given or given.regions)):
         return given, origin
     if isinstance(given, Path) and (item.in_batch or options.allow_empty) and _is_blank(given):
@@ -161,7 +160,7 @@ def _reason_to_withhold(
     if boxes and not len(covered):
         return "--keep-tracks leaves nothing to cover"
     if not len(covered):
-        return "no face was found to cover" if origin == FOUND else "it has no box to cover"
+        return "no face was found to cover" if origin == TRACKED_FACES else "it has no box to cover"
     if isinstance(source, StillSource) and len(source.files) == 1:
         # A preview need not be marked as one, and boxes drawn on the picture would miss it.
         sizes = {tuple(size) for size in source.sizes[covered].tolist()}
