@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 from os import PathLike
+from pathlib import Path
 
 
 class VeilmeterError(Exception):
@@ -11,11 +12,12 @@ class VeilmeterError(Exception):
 
 
 class InputError(VeilmeterError, ValueError):
-    """A file or argument cannot be used."""
+    """A file or argument cannot be used. `path` is the file, if there is one."""
 
     def __init__(
         self, cause: str, path: str | PathLike[str] | None = None, line: int | None = None
     ) -> None:
+        self.path = None if path is None else Path(path)
         place = [str(path)] if path is not None else []
         if line is not None:
             place.append(f"line {line}")

@@ -26,6 +26,11 @@ def sequence(folder, numbers, info=None):
     return folder
 
 
+def test_seqinfo_with_only_a_size(tmp_path):
+    folder = sequence(tmp_path, [1, 2], b"[Sequence]\nimWidth=6\nimHeight=4\n")
+    assert len(open_source(folder)) == 2
+
+
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".heic"])
 @pytest.mark.parametrize("tag", range(1, 9))
 def test_stills_are_upright(tmp_path, suffix, tag):

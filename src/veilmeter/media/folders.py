@@ -182,7 +182,8 @@ def _read_seqinfo(path: Path) -> dict[str, str]:
         if section.strip().lower() == "sequence"
         for key, value in parser[section].items()
     }
-    if any(lines) and not info.keys() & {"name", "imdir", "framerate", "seqlength", "imext"}:
+    known = {"name", "imdir", "framerate", "seqlength", "imext", "imwidth", "imheight"}
+    if any(lines) and not info.keys() & known:
         raise InputError("has no [Sequence] keys. Save it as UTF-8, or remove it.", path)
     return info
 

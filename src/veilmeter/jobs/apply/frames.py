@@ -54,7 +54,7 @@ def _tracked(
         try:
             faces = find_faces(StillSource(files[0].parent, files), runner, options)
         except InputError as error:
-            sound = [file for file in files if not str(error).startswith(f"{file}: ")]
+            sound = [file for file in files if file != error.path]
             if sound == files:
                 raise
             files = sound
