@@ -242,3 +242,13 @@ def test_tiny_pictures_never_pass_unchanged(shape):
     box = Boxes.of(0, [0, 0, *shape[::-1]])
     assert audit(picture, picture, box).verdict != "pass"
     assert not audit(picture, picture * 0, box).exposed_frames
+
+
+def test_ripples_in_many_tiny_fills_are_no_faces(tmp_path, rng):
+    frames = [PORTRAIT[shift : shift + 400, 50:450] for shift in range(0, 30, 3)]
+    places = np.array(list(np.ndindex(10, 10, 10)))
+    xywh = np.hstack([places[:, 1:] * 38 + rng.integers(8, 20, (1000, 2)), [[10, 12]] * 1000])
+    boxes = Boxes.of(places[:, 0], xywh)
+    covers = Boxes.of(boxes.frame, xywh + np.array([-2, -2, 4, 4]))
+    protected = write(tmp_path / "p.mp4", treated(frames, covers), crf=20)
+    assert audit(frames, protected, boxes).exposed_frames == []

@@ -170,7 +170,11 @@ def _judge_fill(ours: Levels, theirs: Levels, fill: Mask, left: Mask, grid: _Gri
     if (uneven := amplitude[:3] > 0.1).any():
         if amplitude[0] >= 1 and agreement(ours, theirs) >= RECOGNISABLE_WHEN_SMALL:
             return Finding.FAINT
-        features = agreement(ours[:3][uneven], rest[:3][uneven])
+        features = agreement(ours[:1], rest[:1]) if uneven[0] else 0
+        if uneven[1:].any():
+            # Colour is stored at half the size, so in a small box its ripples fit more often.
+            chance = 0.2 if len(fill) <= GRIDS[1] else 0
+            features = max(features, agreement(ours[1:3], rest[1:3]) - chance)
         shading = _correlation(_smoothed(ours[0], grid.feature), rest[0], weights)
         if features >= RECOGNISABLE_IN_FILL + 0.07 * (len(fill) == GRIDS[0]):
             return Finding.FAINT
@@ -179,7 +183,7 @@ def _judge_fill(ours: Levels, theirs: Levels, fill: Mask, left: Mask, grid: _Gri
             return Finding.FAINT
         if amplitude[0] >= 2.5:
             return Finding.COARSE
-        if shaded or (shading >= 0.7 and len(fill) > GRIDS[0]):
+        if shaded or features >= RECOGNISABLE or (shading >= 0.7 and len(fill) > GRIDS[0]):
             return Finding.TRACE
     own_tone = _is_own_tone(ours.mean(axis=(1, 2)), colour, amplitude[0])
     return Finding.COARSE if own_tone else Finding.FILLED

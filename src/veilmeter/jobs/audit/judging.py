@@ -13,6 +13,8 @@ from veilmeter.metrics.exposure import Finding, grid_side, judge, judge_solid, j
 
 #: A box with a shorter side has no features to compare.
 SPECK = 8
+#: A smaller target has so few that a search for it finds a likeness by chance.
+DISTINCT = 12
 #: A box that is longer for its width is judged in square parts, so that a head is not lost in a
 #: body, nor the ends of a number plate in its middle.
 ELONGATED, MOST_PARTS = 2.0, 6
@@ -64,7 +66,7 @@ def _judge_part(original: Picture, placed: Placed, box: Corners) -> Finding:
         traced = judge(ours, np.repeat(alpha, 3, axis=2)) if np.ptp(alpha) else Finding.FILLED
         if traced.state == "exposed" or (finding.state == "exposed" and alpha.mean() < 128):
             return Finding.UNDER_ALPHA
-    unclear = finding in (Finding.COARSE, Finding.REPLACED, Finding.NOISE)
+    unclear = pixels >= DISTINCT and finding in (Finding.COARSE, Finding.REPLACED, Finding.NOISE)
     if unclear and _has_moved(original, placed, box, replaced=finding is Finding.REPLACED):
         return Finding.MOVED
     return finding
