@@ -15,8 +15,12 @@ import veilmeter
 from benchmarks.detail_settings import DEVELOPMENT, HELD_OUT
 from benchmarks.timing import data, header, row
 from veilmeter.images import to_grey
+from veilmeter.media import open_source
 
-RISKS = {"all": ("pca", "lda", "lbp", "colour", "dlib"), "dlib and PCA": ("dlib", "pca")}
+RISKS = {
+    "all": ("pca", "lda", "lbp", "colour", "histogram", "dlib"),
+    "dlib and PCA": ("dlib", "pca"),
+}
 SETS = {"London": {}, "ORL": {"cropped": True, "gallery": 5, "people": 20}}
 
 
@@ -29,13 +33,15 @@ def plain_correlation(a, b):
     return 0.0 if min(x.std(), y.std()) < 1e-3 else np.corrcoef(x, y)[0, 1] ** 2
 
 
-def recording(own, scores):
-    def function(region):
-        output = own.function(region)
-        scores.setdefault(own.name, []).append(plain_correlation(region, output))
-        return output
-
-    return veilmeter.CustomFilter(function, name=own.name)
+def one_face_each(name):
+    firsts = [min(person.iterdir()) for person in sorted(data(name).iterdir()) if person.is_dir()]
+    for picture in (next(open_source(path).read([0])) for path in firsts):
+        if "cropped" in SETS[name]:
+            yield picture
+        elif len(boxes := veilmeter.track(picture, detector="viola-jones")):
+            corners = boxes.corners(picture.shape[1::-1])
+            left, top, right, bottom = corners[boxes.xywh[:, 2].argmax()]
+            yield picture[top:bottom, left:right].copy()
 
 
 def ordered_rightly(scores, risks):
@@ -52,10 +58,14 @@ def main():
     print(f"{len(filters)} settings")
     header("Faces", "Risk from", "D", "Plain correlation", "U", "P", "Lowest D near clear")
     for name, options in SETS.items():
-        correlations = {}
+        faces = list(one_face_each(name))
+        correlations = {
+            own.name: [plain_correlation(face, own.function(face)) for face in faces]
+            for own in filters
+        }
         clear, *rows = veilmeter.faces(
             data(name),
-            filters=[recording(own, correlations) for own in filters],
+            filters=filters,
             recognizers=RISKS["all"],
             detectors="yunet" if "cropped" in options else "viola-jones",
             **options,
