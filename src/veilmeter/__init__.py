@@ -1,8 +1,30 @@
 """Veilmeter: does this anonymisation work, and what does it cost?"""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from veilmeter.version import __version__
+
+if TYPE_CHECKING:
+    from veilmeter.annotations import read_boxes as read_boxes
+    from veilmeter.api import study as study
+    from veilmeter.api.apply import apply as apply
+    from veilmeter.api.audit import audit as audit
+    from veilmeter.api.demo import demo as demo
+    from veilmeter.api.evaluate import evaluate as evaluate
+    from veilmeter.api.faces import faces as faces
+    from veilmeter.api.preview import preview as preview
+    from veilmeter.api.recommend import recommend as recommend
+    from veilmeter.api.report import report as report
+    from veilmeter.api.track import track as track
+    from veilmeter.boxes import Boxes as Boxes
+    from veilmeter.errors import InputError as InputError
+    from veilmeter.errors import VeilmeterError as VeilmeterError
+    from veilmeter.filters.custom import CustomFilter as CustomFilter
+    from veilmeter.metrics.pair import detail as detail
+    from veilmeter.metrics.pair import protection as protection
+    from veilmeter.metrics.pair import utility as utility
+    from veilmeter.results.load import load_result as load_result
 
 # Loaded on first use, so that `veilmeter --help` waits for neither NumPy nor Numba.
 _HOMES = {

@@ -1,31 +1,28 @@
 """The `veilmeter` command. Each command is a thin call of the library function of its name."""
 
+import gc
 import logging
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
+from veilmeter.cli.apply import apply
+from veilmeter.cli.audit import audit
+from veilmeter.cli.demo import demo
+from veilmeter.cli.evaluate import evaluate
+from veilmeter.cli.faces import faces
+from veilmeter.cli.preview import preview
+from veilmeter.cli.recommend import recommend
+from veilmeter.cli.report import report
+from veilmeter.cli.study import study
+from veilmeter.cli.track import track
 from veilmeter.errors import VeilmeterError
 from veilmeter.version import __version__
 
-COMMANDS = [
-    "demo",
-    "evaluate",
-    "faces",
-    "recommend",
-    "track",
-    "apply",
-    "audit",
-    "preview",
-    "study",
-    "report",
-]
 BAD_INPUT = 2
 INTERRUPTED = 130
 
@@ -53,13 +50,9 @@ def _veilmeter(
     """Does this anonymisation work, and what does it cost? Start with `veilmeter demo`."""
 
 
-for _name in COMMANDS:
-    if find_spec(f"veilmeter.cli.{_name}"):
-        _command = getattr(import_module(f"veilmeter.cli.{_name}"), _name)
-        if isinstance(_command, typer.Typer):
-            app.add_typer(_command, name=_name)
-        else:
-            app.command(_name)(_command)
+for _command in (demo, evaluate, faces, recommend, track, apply, audit, preview, report):
+    app.command()(_command)
+app.add_typer(study, name="study")
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -100,7 +93,13 @@ class _ToStandardError(logging.Handler):
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # BLAS only ever gets one thread here, so it need not start a pool that spins while idle.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching Numba's and matplotlib's objects for cycles, as they load and again at exit, would
+    # be a large part of a short command's time.
+    gc.set_threshold(50_000)
     status = run(sys.argv[1:])
+    gc.freeze()
     if status == INTERRUPTED:
         from veilmeter.output import discard_stages
 
