@@ -10,6 +10,8 @@ from tests.evaluate.footage import clip, mot_folder
 from tests.pictures import picture
 from veilmeter import Boxes
 from veilmeter.jobs.evaluate import chunks
+from veilmeter.media import open_source
+from veilmeter.media.writer import write_h264
 from veilmeter.results.statistics import bootstrap_ratio, interval_of_mean, welch_anova
 
 FILTERS, INTENSITIES = ["blank", "blur", "pixelate", "cartoon"], [2, 3, 40]
@@ -163,3 +165,18 @@ def test_eth_sunnyday_matches_the_paper(data):
     for row in result.means:
         tolerance = 0.06 if row.filter == "cartoon" else 0.04
         assert (row.protection, row.utility) == pytest.approx(paper[row.filter], abs=tolerance)
+
+
+@pytest.mark.parametrize("filters", ["blur=7", "blur=7,perturb"])
+def test_a_video_in_many_chunks_scores_as_its_frames_do(tmp_path, monkeypatch, filters):
+    monkeypatch.setattr(chunks, "SMALLEST_CHUNK", 1)
+    frames = [picture("photo", 296, 296, seed=frame) for frame in range(30)]
+    write_h264(tmp_path / "clip.mp4", frames, 25, crf=20)
+    decoded = np.stack(list(open_source(tmp_path / "clip.mp4").read(range(30))))
+    boxes = clip(tracks=2)[1]
+    video, arrays = (
+        veilmeter.evaluate(source, boxes, filters=filters, jobs=3, per_box=True).scores("boxes")
+        for source in (tmp_path / "clip.mp4", decoded)
+    )
+    for score in ("protection", "utility", "detail"):
+        np.testing.assert_array_equal(video[score], arrays[score])

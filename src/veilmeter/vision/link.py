@@ -75,7 +75,7 @@ def _distances(expected: Floats, seen: Floats) -> Floats:
     """Between each pair of places, in face sizes; infinite where the sizes are too unlike."""
     a, b = expected[:, None], seen[None]
     larger, smaller = np.maximum(a[..., 2], b[..., 2]), np.minimum(a[..., 2], b[..., 2])
-    apart = np.hypot(a[..., 0] - b[..., 0], a[..., 1] - b[..., 1]) / larger
+    apart = np.sqrt((a[..., 0] - b[..., 0]) ** 2 + (a[..., 1] - b[..., 1]) ** 2) / larger
     return np.where(larger <= GROWTH * smaller, apart, np.inf)
 
 
@@ -132,11 +132,12 @@ def _on_a_track(
     """Which of the other rows lie where a tracked one does, within `reach` frames."""
     found = np.zeros(len(frames), bool)
     track_frames, track_places = frames[tracked], places[tracked]
-    for frame in np.unique(frames[~tracked]).tolist():
-        rows = slice(*np.searchsorted(frames, [frame, frame + 1]))
+    others = np.flatnonzero(~tracked)
+    numbers, starts = np.unique(frames[others], return_index=True)
+    for frame, rows in zip(numbers.tolist(), np.split(others, starts)[1:], strict=True):
         near = slice(*np.searchsorted(track_frames, [frame - reach, frame + reach + 1]))
         found[rows] = (_distances(places[rows], track_places[near]) <= SAME_PLACE).any(axis=1)
-    return found & ~tracked
+    return found
 
 
 def _successors(chains: list[Boxes], linking: Linking) -> Iterator[Boxes | None]:

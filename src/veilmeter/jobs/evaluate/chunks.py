@@ -1,18 +1,21 @@
 """Cuts a sequence's work into chunks, and scores one chunk."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
+from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.execution import Arrays
-from veilmeter.filters import Setting, cut_target
+from veilmeter.execution import Arrays, stop_if_cancelled
+from veilmeter.filters import Setting, Target, cut_target
 from veilmeter.filters.perturb import Perturb
 from veilmeter.images import Image, to_grey
 from veilmeter.jobs.evaluate.sequence import ScoredSequence
 from veilmeter.jobs.sweep import Sweep
+from veilmeter.jobs.targets import Targets
 from veilmeter.metrics.original import Original
 
 # Work is counted in pixels scored; a core does about 2e8 a second.
@@ -20,8 +23,11 @@ SMALLEST_CHUNK, USUAL_CHUNK = 5e6, 1e8
 MOST_CHUNKS = 20_000
 #: What a call costs however small its box, and what decoding a pixel costs.
 CALL_WORK, DECODE_WORK = 1500, 0.5
+#: Converting one box on its own costs as much as this many more pixels.
+BOX_CONVERSION = 30_000
 #: A chunk holds its regions, and their scores, in memory.
 CHUNK_PIXELS, CHUNK_SCORES = 2**22, 2**20
+_DECODING = [Lock() for _ in range(256)]
 
 
 @dataclass(frozen=True)
@@ -83,20 +89,9 @@ class ChunkScorer:
     def __call__(self, chunk: Chunk) -> Arrays:
         """`scores` is (box, column, score). NaN marks what could not be scored."""
         sequence = self._sequences[chunk.sequence]
-        boxes, corners = sequence.targets.boxes, sequence.targets.corners
         settings = self._settings[chunk.columns.start : chunk.columns.stop]
-        # All regions are cut first, which frees the decoder for the next chunk.
-        targets = [
-            cut_target(
-                image,
-                tuple(corners[row].tolist()),
-                settings,
-                int(boxes.frame[row]),
-                int(boxes.track[row]),
-                self._seed,
-            )
-            for row, image in sequence.targets.frames_of(chunk.rows)
-        ]
+        with _turn_to_decode(sequence.targets, chunk.rows):
+            targets = _cut(sequence.targets, chunk.rows, settings, self._seed)
         scores = np.full((len(targets), len(chunk.columns), 3), np.nan, np.float32)
         if settings:
             sweep = Sweep(settings)
@@ -111,6 +106,34 @@ class ChunkScorer:
                 if patch is not None:
                     scores[row, place] = _score_patch(targets[row].region, patch)
         return {"scores": scores}
+
+
+def _turn_to_decode(targets: Targets, rows: range) -> AbstractContextManager[object]:
+    """Chunks that start after one keyframe take turns, so that each goes on where the last stopped.
+
+    They cut out all their regions first, and score them while the next chunk decodes.
+    """
+    keyframes = targets.source.keyframes
+    if keyframes is None:
+        return nullcontext()
+    group = np.searchsorted(keyframes, targets.boxes.frame[rows.start], "right")
+    return _DECODING[hash((targets.source.path, int(group))) % len(_DECODING)]
+
+
+def _cut(targets: Targets, rows: range, settings: Sequence[Setting], seed: int) -> list[Target]:
+    frames, tracks = targets.boxes.frame[rows].tolist(), targets.boxes.track[rows].tolist()
+    corners, whole = targets.corners[rows], targets.source.sizes[np.unique(frames)].prod(1).sum()
+    # Converting only the boxes to RGB pays where they are few, and perturb looks beyond them.
+    few = ((corners[:, 2:] - corners[:, :2]).prod(axis=1) + BOX_CONVERSION).sum() < whole
+    if not few or any(isinstance(setting.filter, Perturb) for setting in settings):
+        images = (image for _, image in targets.frames_of(rows))
+        places = zip(images, corners.tolist(), frames, tracks, strict=True)
+        return [cut_target(image, box, settings, f, t, seed) for image, box, f, t in places]
+    cut, regions = [], targets.source.regions(frames, corners)
+    for region, frame, track in zip(regions, frames, tracks, strict=True):
+        stop_if_cancelled()
+        cut.append(Target(np.ascontiguousarray(region), frame, track, seed))
+    return cut
 
 
 def _score_patch(region: Image, patch: Image) -> NDArray[np.float64]:
