@@ -1,6 +1,7 @@
 """Hidden leaks, in files that are made byte by byte or by other libraries."""
 
 import struct
+from fractions import Fraction
 from io import BytesIO
 
 import av
@@ -8,6 +9,7 @@ import numpy as np
 import PIL.Image
 import pillow_heif
 import pytest
+from av.bitstream import BitStreamFilterContext
 from av.stream import Disposition
 from PIL.ExifTags import GPS, IFD
 from PIL.ExifTags import Base as Tag
@@ -70,6 +72,14 @@ def sound(container):
     return [*stream.encode(frame), *stream.encode()]
 
 
+def telemetry(container):
+    packet = av.Packet(b"\x06\x0e\x2b\x34" + bytes(40))
+    packet.stream = container.add_data_stream("klv")
+    packet.pts = packet.dts = 0
+    packet.time_base = Fraction(1, 25)
+    return [packet]
+
+
 def second_stream(container, codec="libx264", pixels="yuv420p", disposition=None):
     stream = container.add_stream(codec, 25)
     context = stream.codec_context
@@ -79,7 +89,9 @@ def second_stream(container, codec="libx264", pixels="yuv420p", disposition=None
     return [*stream.encode(av.VideoFrame.from_ndarray(FRAMES[0], "rgb24")), *stream.encode()]
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "bmp", "heic", "avif", "ppm"])
+@pytest.mark.parametrize(
+    "suffix", ["jpg", "png", "webp", "tif", "bmp", "heic", "avif", "ppm", "jp2"]
+)
 def test_a_plain_still_has_none(suffix, tmp_path):
     assert kinds(saved(tmp_path / f"a.{suffix}")) == []
 
@@ -115,7 +127,7 @@ def test_xmp(suffix, tmp_path):
     assert kinds(saved(tmp_path / f"a.{suffix}", **options)) == ["xmp"]
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "heic", "tif", "bmp"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "heic", "tif", "bmp", "ppm", "jp2"])
 def test_a_video_or_a_picture_after_a_still(suffix, tmp_path):
     movie = write(tmp_path / "v.mp4", FRAMES[:2]).read_bytes()
     assert kinds(appended(saved(tmp_path / f"a.{suffix}"), movie)) == ["appended_video"]
@@ -144,7 +156,7 @@ def test_text_leaks_only_if_it_came_from_the_original(tmp_path):
     assert kinds(saved(tmp_path / "b.jpg", comment="Covered by a tool"), original) == []
 
 
-@pytest.mark.parametrize("suffix", ["mp4", "mov", "mkv", "avi", "ts"])
+@pytest.mark.parametrize("suffix", ["mp4", "mov", "mkv", "avi", "ts", "flv"])
 def test_a_plain_video_has_none(suffix, tmp_path):
     assert kinds(video(tmp_path / f"a.{suffix}")) == []
 
@@ -159,6 +171,7 @@ def test_nor_has_an_mp4_that_is_laid_out_for_streaming(flags, tmp_path):
     [
         ("a.mp4", sound, "audio"),
         ("a.mp4", second_stream, "second_video"),
+        ("a.ts", telemetry, "data_track"),
         (
             "a.mp4",
             lambda c: second_stream(c, "png", "rgb24", Disposition.attached_pic),
@@ -177,7 +190,7 @@ def test_tracks_and_tags(name, dress, kind, tmp_path):
     assert kinds(video(tmp_path / name, dress)) == [kind]
 
 
-@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi"])
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "flv"])
 def test_the_original_after_the_video(suffix, tmp_path):
     path = appended(video(tmp_path / f"a.{suffix}"), write(tmp_path / "o.mp4", FRAMES).read_bytes())
     assert "appended_video" in kinds(path)
@@ -205,3 +218,41 @@ def test_a_leak_fails_the_audit_and_only_sound_can_be_accepted(tmp_path):
     assert (result.verdict, result.leaks[0].accepted) == ("pass", True)
     with pytest.raises(veilmeter.InputError, match="obscured, doubtful, audio, missing"):
         veilmeter.audit(FRAMES, path, BOXES, accept="gps")
+
+
+@pytest.mark.parametrize("suffix", ["bmp", "ppm"])
+def test_an_uncompressed_picture_after_another(suffix, tmp_path):
+    path = saved(tmp_path / f"a.{suffix}")
+    assert kinds(appended(path, path.read_bytes())) == ["extra_data"]
+
+
+@pytest.mark.filterwarnings("ignore:Metadata Warning")
+def test_iptc_outside_a_jpeg(tmp_path):
+    caption, text = b"\x1c\x02\x78\x00\x03Ann", PngInfo()
+    text.add_text("Raw profile type iptc", f"\niptc\n8\n{caption.hex()}", zip=True)
+    assert kinds(saved(tmp_path / "a.png", pnginfo=text)) == ["extra_data"]
+    assert kinds(saved(tmp_path / "a.tif", tiffinfo={Tag.IPTCNAA: caption})) == ["extra_data"]
+
+
+def test_a_clear_frame_of_a_gif_that_only_browsers_show(tmp_path):
+    """Whether FFmpeg finds a frame that states no delay depends on its version."""
+    more = {"save_all": True, "append_images": [PIL.Image.fromarray(FRAMES[0])]}
+    path = saved(tmp_path / "a.gif", **more)
+    assert veilmeter.audit(FRAMES[0], path, BOXES[:1], search=False).verdict == "fail"
+    assert kinds(saved(tmp_path / "b.gif", duration=40, **more)) == []
+
+
+@pytest.mark.parametrize(("rows", "expected"), [(8, []), (100, ["hidden_pixels"])])
+def test_a_crop_without_re_encoding_keeps_the_whole_picture(rows, expected, tmp_path):
+    with (
+        av.open(str(write(tmp_path / "whole.mp4", FRAMES))) as whole,
+        av.open(str(tmp_path / "cropped.mp4"), "w") as cropped,
+    ):
+        source = whole.streams.video[0]
+        stream = cropped.add_stream_from_template(source)
+        crop = BitStreamFilterContext(f"h264_metadata=crop_bottom={rows}", source, stream)
+        for given in filter(lambda packet: packet.size, whole.demux()):
+            for packet in crop.filter(given):
+                packet.stream = stream
+                cropped.mux(packet)
+    assert kinds(tmp_path / "cropped.mp4") == expected

@@ -11,6 +11,7 @@ from typing import NamedTuple
 #: A block that is no larger cannot hold a picture, and is taken for a tool's own bookkeeping.
 SMALL_BLOCK = 512
 XMP = re.compile(rb"<x:xmpmeta|<\?xpacket begin|http://ns\.adobe\.com/(xap|xmp)/")
+XMP_LEAK = "xmp", "XMP metadata, which can hold names, places and a thumbnail"
 _VIDEO = re.compile(rb"\0\0\0.ftyp[a-zA-Z0-9 ]{4}|\x1a\x45\xdf\xa3.{0,40}\x42\x82", re.DOTALL)
 _PICTURE = re.compile(rb"\xff\xd8\xff(\xe0..JF|\xe1..Exif|\xdb\0[\x43\x84])|\x89PNG\r\n", re.DOTALL)
 _ENCODER = re.compile(r"Lav[cf]\d|CREATOR: gd|Created with GIMP|\{\"shape\"|ImageJ=")
@@ -52,7 +53,7 @@ class Contents:
     def add_block(self, data: mmap, start: int, end: int, place: str) -> None:
         """Report bytes that are no part of the picture, by what they turn out to be."""
         if XMP.search(data, start, end):
-            self.add("xmp", "XMP metadata, which can hold names, places and a thumbnail")
+            self.add(*XMP_LEAK)
         elif self.add_embedded(data, start, end, place):
             return
         elif end - start > SMALL_BLOCK and _NOT_PADDING.search(data, start, end):

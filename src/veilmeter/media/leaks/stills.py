@@ -7,8 +7,9 @@ from pathlib import Path
 import PIL.Image
 from PIL.ExifTags import GPS, IFD
 from PIL.ExifTags import Base as Tag
+from PIL.ImageFile import ImageFile
 
-from veilmeter.media.leaks.contents import XMP, Contents, iso_boxes, mapped
+from veilmeter.media.leaks.contents import XMP, XMP_LEAK, Contents, iso_boxes, mapped
 from veilmeter.media.still import opened_still, read_pages
 
 _JPEG_MARKER = re.compile(rb"\xff[^\0\xff\xd0-\xd8\x01]")
@@ -25,11 +26,17 @@ _TEXT_TAGS = (
     *(Tag.XPAuthor, Tag.XPComment, Tag.XPKeywords, Tag.XPSubject, Tag.XPTitle),
 )
 _PHOTOSHOP_LAYERS = 37724
+_IPTC_LEAK = "extra_data", "IPTC or Photoshop data, with captions or a thumbnail"
+#: How ImageMagick and ExifTool put other formats' metadata into a PNG. Pillow reads that of EXIF.
+_RAW_PROFILE = re.compile(r"Raw profile type (?!exif|ic[cm])", re.IGNORECASE)
+#: A JPEG 2000 file's signature and its own `ftyp` box, which is no MP4's, begin before this.
+_JP2_HEADER = 20
 _LEAKY_TAGS = {
-    Tag.XMLPacket: ("xmp", "XMP metadata, which can hold names, places and a thumbnail"),
+    Tag.XMLPacket: XMP_LEAK,
+    Tag.IPTCNAA: _IPTC_LEAK,
     Tag.SubIFDs: ("second_image", "a further picture in a sub-directory"),
     Tag.MakerNote: ("extra_data", "the camera's maker note, which can hold a preview"),
-    Tag.ImageResources: ("extra_data", "Photoshop resources, which can hold a thumbnail"),
+    Tag.ImageResources: _IPTC_LEAK,
     _PHOTOSHOP_LAYERS: ("second_image", "Photoshop layers"),
 }
 
@@ -45,8 +52,15 @@ def still_contents(path: Path) -> Contents:
             _walk_webp(data, found)
         elif image.format in ("HEIF", "AVIF"):
             _walk_heif(data, found, getattr(image, "n_frames", 1))
+        elif image.format == "BMP" and (size := int.from_bytes(data[2:6], "little")):
+            found.add_trailer(data, size)
+        elif image.format == "PPM" and data[:2] in (b"P5", b"P6"):
+            found.add_trailer(data, _netpbm_end(image, data))
         else:
-            found.add_embedded(data, 1, len(data), "inside or after it")
+            start = _JP2_HEADER if image.format == "JPEG2000" else 1
+            found.add_embedded(data, start, len(data), "inside or after it")
+            if XMP.search(data):
+                found.add(*XMP_LEAK)
         pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
         if pages > 1 and pages > len(read_pages(path)):
             found.add("thumbnail", "a preview page")
@@ -68,15 +82,25 @@ def _read_tags(image: PIL.Image.Image, found: Contents) -> None:
     for tag in _LEAKY_TAGS.keys() & tags.keys():
         found.add(*_LEAKY_TAGS[tag])
     if image.info.get("xmp") or image.info.get("XML:com.adobe.xmp"):
-        found.add(*_LEAKY_TAGS[Tag.XMLPacket])
+        found.add(*XMP_LEAK)
     for tag in _TEXT_TAGS:
         found.add_text(tag.name, tags.get(tag, ""))
     found.add_text("comment", image.info.get("comment", ""))
     for name, text in getattr(image, "text", {}).items():
-        if len(text) > 2048 and name != "XML:com.adobe.xmp":
+        if _RAW_PROFILE.match(name):
+            found.add("extra_data", "a block of IPTC, XMP or other metadata")
+        elif len(text) > 2048 and name != "XML:com.adobe.xmp":
             found.add("extra_data", f"{len(text):,} characters of text, enough for a picture")
         elif name.lower() != "software" and not name.startswith("date:"):
             found.add_text(name[:40], text)
+
+
+def _netpbm_end(image: PIL.Image.Image, data: mmap) -> int:
+    """Where the first picture ends. The format lets others follow, and viewers leave them out."""
+    assert isinstance(image, ImageFile)
+    start = image.tile[0].offset
+    deep = int(data[:start].split()[-1]) > 255
+    return start + image.width * image.height * len(image.getbands()) * (1 + deep)
 
 
 def _walk_jpeg(data: mmap, found: Contents) -> None:
@@ -96,7 +120,7 @@ def _walk_jpeg(data: mmap, found: Contents) -> None:
             if head.startswith(b"JFIF\0") and any(head[12:14]):
                 found.add(*_JPEG_SEGMENTS[b"JFXX\0"])
             elif head.startswith(b"Photoshop"):
-                found.add("extra_data", "IPTC or Photoshop data, with captions or a thumbnail")
+                found.add(*_IPTC_LEAK)
             elif not head.startswith((b"Exif\0", b"ICC_PROFILE\0")):
                 found.add_block(data, start, end, "in a segment of its own")
     found.add_trailer(data, match.end() if match else len(data))
@@ -136,4 +160,4 @@ def _walk_heif(data: mmap, found: Contents, pictures: int) -> None:
             if not role.endswith((b":alpha", b"auxid:1")):
                 found.add("second_image", "a depth map, gain map or matte")
     if XMP.search(data):
-        found.add(*_LEAKY_TAGS[Tag.XMLPacket])
+        found.add(*XMP_LEAK)

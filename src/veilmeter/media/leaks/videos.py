@@ -1,6 +1,7 @@
 """What a video file holds besides its main picture."""
 
 import re
+from contextlib import suppress
 from mmap import mmap
 from pathlib import Path
 
@@ -9,12 +10,15 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from veilmeter.media.container import main_stream, open_container
-from veilmeter.media.leaks.contents import XMP, Contents, mapped
+from veilmeter.media.leaks.contents import XMP, XMP_LEAK, Contents, mapped
+from veilmeter.media.still import read_pages
 
 _PLACE = re.compile(r"location|gps|xyz|latitude", re.IGNORECASE)
 _TEXT = re.compile(r"title|comment|description|artist|author|copyright|keywords|serial", re.I)
 #: Media data that no packet accounts for, beyond what muxers leave as padding.
 _SLACK_BYTES, _SLACK_SHARE = 2048, 0.002
+#: Encoders round a picture up to whole blocks, by less than this.
+_CODEC_PADDING = {"h264": 32, "hevc": 64}
 
 
 def video_contents(path: Path) -> Contents:
@@ -22,7 +26,7 @@ def video_contents(path: Path) -> Contents:
     with open_container(path) as container, mapped(path) as data:
         main = main_stream(container, path)
         _read_streams(container, main, found)
-        used = _read_packets(container, main, found)
+        used, frames = _read_packets(container, main, found)
         name = container.format.name
         if name.startswith("mov"):
             _walk_mp4(data, used, found)
@@ -30,10 +34,13 @@ def video_contents(path: Path) -> Contents:
             found.add_trailer(data, _element_end(data, _element_end(data, 0)))
         elif name == "avi":
             found.add_trailer(data, _riff_end(data))
-        elif name == "gif":
+        elif main.codec_context.name not in ("mjpeg", "png", "apng"):
             found.add_embedded(data, 0, len(data), "inside or after it")
-            if match := XMP.search(data):
-                found.add_block(data, *match.span(), "")
+            if XMP.search(data):
+                found.add(*XMP_LEAK)
+        # FFmpeg skips a GIF's frames that state no delay. Browsers show them.
+        if name == "gif":
+            _add_hidden_frames(len(read_pages(path)) - frames, found)
     return found
 
 
@@ -62,24 +69,46 @@ def _read_streams(container: InputContainer, main: av.VideoStream, found: Conten
             found.add_text(name[:40], value)
 
 
-def _read_packets(container: InputContainer, main: av.VideoStream, found: Contents) -> int:
-    """Report frames that players skip, and give the bytes in all packets."""
-    used, hidden, started = 0, 0, False
+def _read_packets(
+    container: InputContainer, main: av.VideoStream, found: Contents
+) -> tuple[int, int]:
+    """Report what players skip, and give the bytes in all packets and the count of `main`'s."""
+    used, frames, hidden, started = 0, 0, 0, False
     for packet in container.demux():
         used += packet.size
         if packet.size and packet.stream_index == main.index:
-            started = started or packet.is_keyframe
+            if packet.is_keyframe and not started:
+                started = True
+                _check_crop(main, packet, found)
+            frames += 1
             hidden += packet.is_discard or not started
-    if hidden:
-        found.add("hidden_frames", f"{hidden:,} frames that players skip, which were not checked")
-    return used
+    _add_hidden_frames(hidden, found)
+    return used, frames
+
+
+def _add_hidden_frames(count: int, found: Contents) -> None:
+    if count > 0:
+        found.add("hidden_frames", f"frames that some players skip ({count:,}), and are unchecked")
+
+
+def _check_crop(
+    main: av.VideoStream, keyframe: "av.Packet[av.stream.Stream]", found: Contents
+) -> None:
+    """A crop without re-encoding only tells players to leave a part out."""
+    codec = main.codec_context
+    if padding := _CODEC_PADDING.get(codec.name):
+        with suppress(av.FFmpegError):  # Reading the frames reports damage.
+            codec.decode(keyframe)
+        if max(codec.coded_width - codec.width, codec.coded_height - codec.height) >= padding:
+            size = f"{codec.coded_width}x{codec.coded_height}"
+            found.add("hidden_pixels", f"a picture of {size}, of which players show only a part")
 
 
 def _walk_mp4(data: mmap, used: int, found: Contents) -> None:
     boxes = found.add_boxes(data)
     for body in [*boxes.get(b"moov", []), *boxes.get(b"meta", [])]:
-        if match := XMP.search(data, body.start, body.stop):
-            found.add_block(data, *match.span(), "")
+        if XMP.search(data, body.start, body.stop):
+            found.add(*XMP_LEAK)
         if all(leak.kind != "cover_art" for leak in found.leaks):
             found.add_embedded(data, body.start, body.stop, "in its header")
     unused = sum(map(len, boxes.get(b"mdat", []))) - used
