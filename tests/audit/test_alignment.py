@@ -167,3 +167,17 @@ def test_a_partner_gives_each_box_its_patch_and_none_where_the_frame_was_dropped
         else:
             assert np.array_equal(patch, inverted[row][top:bottom, left:right])
     assert "1 of 12 boxes" in partner.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("reshape", "shift"),
+    [(lambda f: f[10:260, 40:320], [-40, -10]), (lambda f: border(f, 50, 62, 30, 130), [30, 50])],
+    ids=["cropped", "padded"],
+)
+def test_a_plain_wall_whose_grain_the_codec_took(reshape, shift, data, tmp_path):
+    boxes = veilmeter.read_boxes(data / "FaceOcc1" / "groundtruth_rect.txt")[:12]
+    frames = list(open_source(data / "FaceOcc1" / "video.mp4").read(range(12)))
+    protected = [reshape(frame) for frame in treated(frames, boxes, skip={0, 7})]
+    (file,) = audit(frames, write(tmp_path / "p.mp4", protected, crf=32), boxes).files
+    assert (file.exposed_frames, file.removed) == ([0, 7], 10)
+    assert file.alignment["shift"] == pytest.approx(shift, abs=1)

@@ -15,7 +15,9 @@ from tests.pictures import PORTRAIT
 from veilmeter.annotations import write_mot
 from veilmeter.boxes import Boxes
 from veilmeter.jobs.audit import job
+from veilmeter.jobs.audit.search import Search
 from veilmeter.media import open_source
+from veilmeter.vision.detect import Faces
 
 FRAMES, BOXES = clip(8)
 
@@ -81,7 +83,9 @@ def test_report(cli, pair, tmp_path, open_page, pictures):  # noqa: F811
     text = page.inner_text("main")
     for expected in ("Audit of out <b>.mp4", "exposed in 1 frame", "00:00.200", "not checked"):
         assert expected in text
-    assert hashlib.sha256(pair[0].read_bytes()).hexdigest() in text
+    for side, path in zip(("original", "protected"), pair, strict=False):
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        assert f"SHA-256, {side} {digest} ({path.name})" in " ".join(text.split())
     assert str(tmp_path) not in page.content()
     assert page.locator("img[src^='data:image/jpeg']").count() == (9 if pictures else 0)
     assert not overflows(page)
@@ -189,6 +193,31 @@ def test_a_small_face_left_out_of_the_boxes_is_found_and_its_rows_mend_it(detect
     assert veilmeter.audit(original, tmp_path / "again.mp4", boxes).verdict == "pass"
 
 
+@pytest.mark.parametrize("batch", [False, True])
+@pytest.mark.parametrize(("ending", "offset"), [("", 0), (",1,1,1.0", 0), (",1,-1,-1,-1", -3)])
+def test_boxes_of_any_layout_come_back_with_the_found_rows(
+    detector, tmp_path, ending, offset, batch
+):
+    for folder in ("in", "out", "given"):
+        (tmp_path / folder).mkdir()
+    frames, names = with_small_face(FRAMES[:3]), ["in/a.mp4", "out/a.mp4", "given/a.txt"]
+    write(tmp_path / names[0], frames)
+    write(tmp_path / names[1], treated(frames, BOXES[:3]))
+    (tmp_path / names[2]).write_text(
+        "".join(
+            f"{frame + 1 - offset},1,{x + 1:g},{y + 1:g},{w:g},{h:g}{ending}\n"
+            for frame, (x, y, w, h) in enumerate(BOXES.xywh[:3])
+        )
+    )
+    paths = [(tmp_path / name).parent if batch else tmp_path / name for name in names]
+    result = veilmeter.audit(*paths, frame_offset=offset, out=tmp_path / "result")
+    assert result.exposed_frames == [0, 1, 2]
+    whole, again = ("boxes", "again") if batch else ("boxes.txt", "again.mp4")
+    veilmeter.apply(paths[0], tmp_path / again, boxes=tmp_path / "result" / whole)
+    result = veilmeter.audit(paths[0], tmp_path / again, paths[2], frame_offset=offset)
+    assert result.verdict == "pass"
+
+
 @pytest.mark.parametrize("turns", [1, 2, 3])
 def test_a_face_on_its_side_is_found(detector, turns):
     (frame,) = with_small_face(FRAMES[:1], turns)
@@ -196,6 +225,40 @@ def test_a_face_on_its_side_is_found(detector, turns):
     (found,) = file.found
     assert 240 < found.xywh[0] + found.xywh[2] / 2 < 300
     assert 160 < found.xywh[1] + found.xywh[3] / 2 < 220
+
+
+@pytest.mark.parametrize("angle", [50, 135, -50])
+def test_a_tilted_face_is_found(detector, angle):
+    frame = scene()
+    small = cv2.resize(PORTRAIT, (150, 150), interpolation=cv2.INTER_AREA)
+    tilt = cv2.getRotationMatrix2D((75, 60), angle, 1)
+    frame[80:230, 160:310] = cv2.warpAffine(small, tilt, (150, 150))
+    box = Boxes.of(0, [10, 10, 40, 40])
+    assert veilmeter.audit(frame, treated([frame], box), box).exposed_frames == [0]
+
+
+def test_a_face_that_the_edge_cuts_in_half_does_not_pass(detector):
+    frames, boxes = clip(1, width=40)
+    frame = frames[0][:, int(boxes.xywh[0, 0]) + 20 :]
+    box = Boxes.of(0, [150, 150, 40, 40])
+    assert veilmeter.audit(frame, treated([frame], box), box).verdict != "pass"
+
+
+@pytest.mark.parametrize(("score", "verdict"), [(0.75, "inconclusive"), (0.6, "pass")])
+def test_what_only_the_search_found_counts_without_given_boxes_too(score, verdict, monkeypatch):
+    (frame,) = with_small_face(FRAMES[:1])
+    monkeypatch.setattr(Search, "__call__", lambda *_: Faces.of([[257, 171, 19, 23]], [score]))
+    tracked = [[*BOXES.xywh[0], 0.95]]
+    result = veilmeter.audit(frame, treated([frame], BOXES[:1]), detector=lambda _: tracked)
+    assert result.verdict == verdict
+
+
+def test_a_box_readers_warning_is_kept_as_a_note(tmp_path):
+    path = tmp_path / "b.txt"
+    write_mot(BOXES, path)
+    path.write_text(f"Faces in the hall\n{path.read_text()}")
+    (note,) = veilmeter.audit(FRAMES, treated(FRAMES, BOXES), path, search=False).notes
+    assert "skipped as a title" in note
 
 
 def test_a_face_in_a_frame_that_has_no_original_fails(detector):

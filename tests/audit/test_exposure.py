@@ -220,20 +220,69 @@ def test_no_opacity_falls_between_a_fill_and_a_filter(side, rng):
 
 
 @pytest.mark.parametrize(
-    ("treat", "slips", "verdict"),
+    ("treat", "verdict"),
     [
-        (leaving(0, 1, 0, 0.21), 1, "pass"),
-        (leaving(0, 1, 0, 0.21), 3, "inconclusive"),
-        (leaving(0, 0.21), 1, "inconclusive"),
-        (leaving(0, 1, 0, 0.4), 1, "fail"),
+        (leaving(0, 1, 0, 0.21), "inconclusive"),
+        (leaving(0, 0.21), "inconclusive"),
+        (leaving(0, 1, 0, 0.4), "fail"),
+        (leaving(0.3, 0.45, 0.2, 0.5), "fail"),
     ],
+    ids=["side", "top", "nearly half", "one eye"],
 )
-def test_only_a_brief_slip_at_the_side_passes_and_it_is_listed(treat, slips, verdict, tmp_path):
+def test_a_cover_that_slips_in_one_frame_does_not_pass(treat, verdict, tmp_path):
     frames, boxes = clip(30, width=60, step=1)
-    protected = treated(treated(frames, boxes[slips:]), boxes[:slips], treat)
-    result = audit(frames, write(tmp_path / "p.mp4", protected), boxes)
-    assert result.verdict == verdict
-    assert any("briefly" in line for line in result.not_checked) == (verdict == "pass")
+    protected = treated(treated(frames, boxes[1:]), boxes[:1], treat)
+    assert audit(frames, write(tmp_path / "p.mp4", protected), boxes).verdict == verdict
+
+
+@pytest.mark.parametrize("fill", ["black", "its own mean"])
+@pytest.mark.parametrize(
+    "part", [np.s_[22:33, 12:48], np.s_[21:33, 12:30], np.s_[47:58, 18:42]], ids=str
+)
+def test_the_eyes_one_eye_or_the_mouth_are_exposed_in_any_fill(part, fill):
+    def treat(region):
+        covered = np.zeros_like(region)
+        covered[:] = 0 if fill == "black" else region.mean(axis=(0, 1))
+        covered[part] = region[part]
+        return covered
+
+    frames, boxes = clip(1, width=60)
+    assert audit(frames, treated(frames, boxes, treat), boxes).exposed_frames == [0]
+
+
+def test_a_thin_mask_is_no_echo_of_a_clear_frame(tmp_path):
+    frames, boxes = clip(8, width=60)
+    protected = treated(frames, boxes, lambda r: np.rint(r * 0.05), skip={3})
+    assert audit(frames, write(tmp_path / "p.mp4", protected), boxes).exposed_frames == [*range(8)]
+
+
+@pytest.mark.parametrize(
+    ("opacity", "fresh", "obscured"), [(0.98, True, 60), (1, True, 0), (1, False, 0)]
+)
+def test_noise_that_averages_out_to_the_face_does_not_pass(opacity, fresh, obscured, rng):
+    def treat(region):
+        random = rng if fresh else np.random.default_rng(1)
+        return np.rint(region * (1 - opacity) + opacity * random.integers(0, 256, region.shape))
+
+    frames, boxes = clip(60, width=60, step=0)
+    (file,) = audit(frames, treated(frames, boxes, treat), boxes).files
+    assert (file.obscured, file.removed) == (obscured, 60 - obscured)
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_face_in_the_low_bits_of_a_deep_picture(whole, tmp_path):
+    """A viewer shows black, since all of it lies below the first of 256 levels."""
+    frames, boxes = clip(1, width=60)
+    deep = frames[0].astype(np.uint16) * 257
+    hidden = deep // 512 if whole else treated([deep], boxes, lambda r: r // 512)[0]
+    for pixels, verdict in ((hidden, "fail"), (treated([deep], boxes)[0], "pass")):
+        cv2.imwrite(str(tmp_path / "p.png"), pixels[..., ::-1])
+        assert audit(frames, tmp_path / "p.png", boxes).verdict == verdict
+
+
+def test_the_wrong_order_is_named():
+    frames, boxes = clip(2, width=60)
+    assert "original given first" in audit(treated(frames, boxes), frames, boxes).reasons[1]
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 500), (500, 3), (9, 9)])

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
+from veilmeter.annotations import keeping_notes
 from veilmeter.api.arguments import box_options
 from veilmeter.api.publish import measuring
 from veilmeter.errors import InputError, unknown_name
+from veilmeter.jobs.audit.given import write_all_boxes
 from veilmeter.jobs.audit.item import AuditOptions
 from veilmeter.jobs.audit.job import audit_plan
 from veilmeter.jobs.audit.plan import make_plan
@@ -57,7 +59,8 @@ def audit(
         detector: `yunet`, `viola-jones`, `module:function`, or a function of a picture.
         boxes_format, labels, min_score, frame_offset: how to read the boxes, and which to keep.
         out: a folder for `result.json`, `summary.csv`, `timeline.csv`, `report.html` and, if
-            exposed faces were found, their MOT rows in `found.txt`.
+            exposed faces were found, their MOT rows in `found.txt`, and with the given boxes in
+            `boxes.txt`.
         pictures: show protected frames in the report: exposed ones and a random sample.
         jobs, scheduler: threads, or a Dask scheduler's address. Neither changes a number.
 
@@ -70,7 +73,9 @@ def audit(
         raise InputError("--pictures needs an output folder. Add -o DIR.")
     folder = None if out is None else Path(out)
     reading = box_options(boxes_format, labels, min_score, frame_offset)
-    plan = make_plan(original, protected, boxes, reading, folder)
+    notes: list[str] = []
+    with keeping_notes(notes):
+        plan = make_plan(original, protected, boxes, reading, folder)
     first = plan.items[0]
     faces, searcher = None, None
     # Given boxes, unsearched, need no network loaded.
@@ -100,6 +105,9 @@ def audit(
     ) as run:
         options = AuditOptions(reading, faces, searcher, accepted)
         result = audit_plan(plan, options, run.runner, folder, settings, inputs)
+        result.notes += notes
+        if run.stage and result.found_file:
+            write_all_boxes(plan.items, result.files, reading, run.stage)
         shown = list(sample_frames(plan.items, result.files, seed)) if pictures else []
         result.pictures = [caption for caption, _ in shown]
         run.publish(result, patches=[image for _, image in shown])

@@ -80,9 +80,10 @@ def audit(
     else:
         _print(result)
     if out is not None:
-        if any(file.found for file in result.files):
-            found = out / ("found" if result.batch else "found.txt")
-            print(f"Rows to add to --boxes: {found}", file=sys.stderr)
+        if found := result.found_file:
+            print(f"Rows to add to --boxes: {out / found}", file=sys.stderr)
+            if (whole := out / found.replace("found", "boxes")).exists():
+                print(f"Your boxes with those rows: {whole}", file=sys.stderr)
         print(f"Report: {out / 'report.html'}", file=sys.stderr)
     raise Exit(result.exit_status)
 

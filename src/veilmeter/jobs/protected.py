@@ -7,7 +7,7 @@ import numpy as np
 from veilmeter.execution import Runner
 from veilmeter.images import Image
 from veilmeter.jobs.audit.alignment import line_up, open_protected
-from veilmeter.jobs.audit.matching import Match
+from veilmeter.jobs.audit.comparison import Match
 from veilmeter.jobs.evaluate.sequence import Partner
 from veilmeter.jobs.targets import Targets
 from veilmeter.media import SourceLike

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.images import Image
+from veilmeter.images import Image, resized, to_grey
 
 Levels: TypeAlias = NDArray[np.float32]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -25,8 +25,8 @@ GRIDS = (16, 24, 32, 48)
 RECOGNISABLE = 0.62
 #: The same inside a solid fill, and on the smallest grid, where chance reaches higher.
 RECOGNISABLE_IN_FILL, RECOGNISABLE_WHEN_SMALL = 0.55, 0.68
-#: The share of the box's middle that tells: an eye or the mouth is about 0.2. A fifth at
-#: one edge is about 0.06, and is enough to link pictures that were taken together.
+#: The share of the box's middle that tells wherever it lies, and that which tells where the eyes,
+#: nose and mouth are. A fifth at one edge, about 0.06, links pictures that were taken together.
 TELLING, LINKING = 0.12, 0.035
 #: Levels by which a codec ripples a solid fill, and the share of the middle that a fill holds.
 RIPPLE, SOLID = 6, 0.85
@@ -51,11 +51,10 @@ class Finding(Enum):
     ADDED = "exposed", "shows more than the original does"
     COARSE = "obscured", "coarse appearance remains"
     REPLACED = "obscured", "replaced by a picture that may depend on it"
-    TOP = "obscured", "the top of it is visible"
     EDGE = "obscured", "an edge of it is visible"
     TRACE = "obscured", "a faint trace of its shading remains"
+    UNDER_NOISE = "obscured", "shows through its noise over many frames"
     ECHO = "obscured", "the codec's echo of an exposed frame"
-    SLIPPED = "removed", "covered, but for an edge of its box in passing"
     NOISE = "removed", "covered by noise"
     FILLED = "removed", "covered by a solid fill"
     CROPPED = "removed", "cropped away"
@@ -68,6 +67,8 @@ class Finding(Enum):
 class _Grid(NamedTuple):
     #: Weights that sum to 1 over the middle of the box.
     core: Levels
+    #: Those of them that lie a quarter of the box or more from its edges.
+    heart: Levels
     #: Gaussians as matrices: a feature's size, and the neighbourhood that it is compared in.
     feature: Levels
     window: Levels
@@ -82,7 +83,8 @@ def _grid(side: int) -> _Grid:
         np.asarray(cv2.GaussianBlur(unit, (1, 0), 0, None, side / n, cv2.BORDER_REFLECT), "f4")
         for n in (18, 10)
     )
-    return _Grid((core / core.sum()).astype(np.float32), feature, window)
+    core = (core / core.sum()).astype(np.float32)
+    return _Grid(core, core * (np.maximum(abs(along), abs(along[:, None])) < 0.5), feature, window)
 
 
 def grid_side(pixels: float) -> int:
@@ -100,15 +102,14 @@ def judge(original: Levels, protected: Levels) -> Finding:
     level = _commonest(theirs[0], grid.core)
     fill = np.abs(theirs[0] - level) <= RIPPLE
     left = _left_beside_fill(ours[0], theirs[0], fill, level, grid.core)
-    if np.vdot(grid.core, left) >= TELLING:
+    if np.vdot(grid.core, left) >= TELLING or np.vdot(grid.heart, left) >= LINKING:
         return Finding.PART
     if np.vdot(grid.core, fill) >= SOLID:
         finding = _judge_fill(ours, theirs, fill, left, grid)
         if finding is Finding.FAINT and np.vdot(np.abs(theirs[0] - ours[0]), grid.core) < 3:
             return Finding.VISIBLE  # as faint as it ever was
         if finding is not Finding.FAINT and np.vdot(grid.core, left) >= LINKING:
-            top = len(left) // 4
-            return Finding.TOP if np.vdot(grid.core[:top], left[:top]) >= LINKING else Finding.EDGE
+            return Finding.EDGE
         return Finding.EMPTY if spread <= 1 and finding is Finding.FILLED else finding
     small = len(original) == GRIDS[0]
     if agreement(ours, theirs) >= (RECOGNISABLE_WHEN_SMALL if small else RECOGNISABLE):
@@ -135,6 +136,18 @@ def judge_solid(original: Image, pixel: Image) -> Finding:
         _CHANNELS @ mean.ravel(), _CHANNELS @ pixel.ravel(), 0
     )
     return Finding.COARSE if own_tone else Finding.FILLED
+
+
+def lean(original: Image, noise: Image) -> float:
+    """How far noise leans towards the original's middle, in standard deviations of chance."""
+    side = min(*original.shape[:2], 32)
+    middle = np.s_[side // 8 : side - side // 8]
+    ours, theirs = (
+        resized(to_grey(each), (side, side))[middle, middle].ravel().astype(float)
+        for each in (original, noise)
+    )
+    ours, theirs = ours - ours.mean(), theirs - theirs.mean()
+    return float(ours @ theirs / (np.linalg.norm(ours) * theirs.std() + 1e-9))
 
 
 def _is_own_tone(ours: Levels, theirs: Levels, amplitude: float) -> bool:
@@ -212,16 +225,15 @@ def _judge_rest(ours: Levels, theirs: Levels, spread: float, grid: _Grid) -> Fin
 def _left_beside_fill(ours: Levels, theirs: Levels, fill: Mask, level: float, core: Levels) -> Mask:
     """What a solid cover leaves as it was; nothing if there is no such cover."""
     share = float(np.vdot(core, fill))
-    covered = (
-        0.2 <= share <= 1 - LINKING
-        and np.vdot(core, np.abs(theirs - level) <= RIPPLE / 3) >= 0.7 * share
-        # A mosaic's block is no cover, since it has the mean of what it hides.
-        and abs(np.vdot(ours, core * fill) / share - level) > 4 * RIPPLE
-    )
-    if not covered:
+    even = np.vdot(core, np.abs(theirs - level) <= RIPPLE / 3) >= 0.7 * share
+    if not (even and 0.2 <= share <= 1 - LINKING):
         return np.zeros_like(fill)
-    near = np.abs(theirs - ours) < np.minimum(0.4 * np.abs(ours - level), 24)
-    return np.asarray(near & ~fill)
+    left = (np.abs(theirs - ours) < np.minimum(0.4 * np.abs(ours - level), 24)) & ~fill
+    if abs(np.vdot(ours, core * fill) / share - level) <= 4 * RIPPLE:
+        # With the mean of what it hides, it may be one block of a mosaic. The others have the
+        # original's levels too, but not its slopes.
+        left &= (share >= 0.5) & (_steepness(ours - theirs) < 0.25 * _steepness(ours))
+    return np.asarray(left)
 
 
 def _share_unchanged(ours: Levels, theirs: Levels, core: Levels) -> float:

@@ -10,17 +10,16 @@ from veilmeter.images import Image
 from veilmeter.reporting.audit_timeline import timecode, timeline
 from veilmeter.reporting.page import Page, Tone, counted, data_url, rich
 from veilmeter.reporting.tables import MISSING, decimal
-from veilmeter.results.audit import AuditResult, FileAudit, Span, Track
+from veilmeter.results.audit import STATES, AuditResult, FileAudit, Span, Track
 from veilmeter.results.base import Table
 
 #: The page stays light: `summary.csv` and `timeline.csv` hold the rest.
 MOST_FILES, MOST_TRACKS, MOST_ROWS = 8, 24, 100
 _TONES: dict[str, Tone] = {"pass": "good", "inconclusive": "warning", "fail": "bad"}
-_WORST_FIRST = ("fail", "inconclusive", "pass")
 
 
 def draw(result: AuditResult, page: Page) -> None:
-    files = sorted(result.files, key=lambda file: _WORST_FIRST.index(file.verdict))
+    files = result.worst_first()
     original, protected = (each.name for each in result.inputs[:2])
     page.title = f"Audit of {protected}"
     size = counted(len(files), "file") if result.batch else counted(files[0].frames, "frame")
@@ -34,13 +33,14 @@ def draw(result: AuditResult, page: Page) -> None:
         *(reasons or ["This holds for the targets that were checked, and for nothing else."]),
         tone=_TONES[result.verdict],
     )
-    if any(file.found for file in files):
-        name = "found/" if result.batch else "found.txt"
+    if found := result.found_file:
         page.text(
             rich(
-                "The uncovered faces that the audit found are in <code>{}</code>, as MOT "
-                "rows. Add them to your <code>--boxes</code>, cover again, and audit again.",
-                name,
+                "The uncovered faces that the audit found are in <code>{}</code>, as MOT rows. If "
+                "you gave boxes, <code>{}</code> has those too. Cover again with all of them as "
+                "<code>--boxes</code>, and audit again.",
+                found,
+                found.replace("found", "boxes"),
             )
         )
     page.section("What was not checked")
@@ -104,7 +104,7 @@ def _draw_file(file: FileAudit, page: Page, name: str) -> None:
         rows = [
             [
                 track.name,
-                *(f"{_frames(track, state):,}" for state in ("exposed", "obscured", "removed")),
+                *(f"{_frames(track, state):,}" for state in STATES),
                 *map(decimal, (track.protection, track.utility, track.detail, track.detail_max)),
             ]
             for track in tracks
@@ -125,9 +125,12 @@ def _facts(file: FileAudit) -> Iterator[tuple[str, str]]:
     yield "Lining up", _alignment(file)
     if file.window:
         yield "16-bit window", f"{file.window[0]} to {file.window[1]}, on both sides"
-    for name, digest in ((file.original, file.original_sha256), (file.name, file.protected_sha256)):
+    for side, name, digest in (
+        ("original", file.original, file.original_sha256),
+        ("protected", file.name, file.protected_sha256),
+    ):
         if digest:
-            yield f"SHA-256 of {name}", Markup("<code>{}</code>").format(digest)
+            yield f"SHA-256, {side}", Markup("<code>{}</code> ({})").format(digest, name)
 
 
 def _alignment(file: FileAudit) -> str:

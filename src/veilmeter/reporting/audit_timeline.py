@@ -24,7 +24,7 @@ def timeline(file: FileAudit, tracks: Sequence[Track]) -> Panel:
         "Time" if file.seconds else "Frame",
         "Track",
         width=2 * COLUMN,
-        height=0.25 + 0.2 * len(tracks),
+        height=0.4 + 0.2 * len(tracks),
         left=0.75,
     )
     panel.description = "The state of each track over time"
@@ -48,7 +48,8 @@ def timeline(file: FileAudit, tracks: Sequence[Track]) -> Panel:
         axes.broken_barh(bars, (-0.6, len(tracks) + 0.2), color="#c9ced6", lw=1, zorder=0.5)
         panel.key("not lined up", color="#c9ced6", linewidth=7, solid_capstyle="butt")
     axes.set_yticks(range(len(tracks)), [track.name for track in tracks])
-    axes.set(xlim=(-0.005 * length, 1.005 * length), ylim=(len(tracks) - 0.4, -0.6))
+    # The room above the first track is for the figure's links.
+    axes.set(xlim=(-0.005 * length, 1.005 * length), ylim=(len(tracks) - 0.4, -1.3))
     axes.grid(False, axis="y")
     if file.seconds:
         axes.xaxis.set_major_formatter(lambda x, _: timecode(max(x, 0), 2 * (length < 20)))

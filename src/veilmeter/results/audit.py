@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from pydantic import Field, JsonValue
 
+from veilmeter.boxes import Boxes
 from veilmeter.results.base import Cell, Model, Result, Table, flat, write_csv
 
-Verdict: TypeAlias = Literal["pass", "fail", "inconclusive"]
+Verdict: TypeAlias = Literal["fail", "inconclusive", "pass"]
+WORST_FIRST = get_args(Verdict)
 State: TypeAlias = Literal["exposed", "obscured", "removed"]
-#: Holds the faces that the audit found exposed: a MOT file, or a folder of them named `found`.
-FOUND = "found.txt"
+STATES: tuple[State, ...] = get_args(State)
 NOT_PASSED, UNREADABLE = 1, 2
 
 
@@ -94,8 +95,6 @@ class FileAudit(Scored):
     obscured: int = 0
     removed: int = 0
     exposed_frames: list[int] = Field(default_factory=list)
-    #: Where a removed target's box briefly showed at a side or at its foot.
-    slipped_frames: list[int] = Field(default_factory=list)
     #: The first and last of each run of frames that show no frame of the original.
     unmatched: list[tuple[int, int]] = Field(default_factory=list)
     alignment: dict[str, JsonValue] = Field(default_factory=dict)
@@ -146,6 +145,12 @@ class AuditResult(Result, Scored):
             return UNREADABLE
         return 0 if self.verdict == "pass" else NOT_PASSED
 
+    @property
+    def found_file(self) -> str | None:
+        """The name of the file or folder that holds the found faces, if there are any."""
+        name = "found/" if self.batch else "found.txt"
+        return name if any(file.found for file in self.files) else None
+
     def rows(self) -> list[dict[str, Cell]]:
         """A row for each file."""
         names = ["original", "protected", "verdict", "frames", "exposed", "obscured", "removed"]
@@ -156,9 +161,11 @@ class AuditResult(Result, Scored):
             for file in self.files
         ]
 
+    def worst_first(self) -> list[FileAudit]:
+        return sorted(self.files, key=lambda file: WORST_FIRST.index(file.verdict))
+
     def table(self) -> Table:
         """The files, those that did not pass first."""
-        files = sorted(self.files, key=lambda f: ("fail", "inconclusive", "pass").index(f.verdict))
         rows = [
             [
                 file.name,
@@ -167,7 +174,7 @@ class AuditResult(Result, Scored):
                 *(_score(each) for each in (file.protection, file.utility, file.detail)),
                 frame_list(runs(file.exposed_frames), 6),
             ]
-            for file in files
+            for file in self.worst_first()
         ]
         header = ["file", "verdict", "exposed", "obscured", "removed", "P", "U", "D"]
         return Table([*header, "exposed frames"], rows, f"Verdict: {self.verdict}")
@@ -185,9 +192,11 @@ class AuditResult(Result, Scored):
             write_csv(folder / "timeline.csv", spans)
         for file in self.files:
             if file.found:
-                path = folder / (f"found/{file.original}.txt" if self.batch else FOUND)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                _write_found(file, path)
+                from veilmeter.annotations import write_mot
+
+                first = max([0, *(track.track or 0 for track in file.tracks)]) + 1
+                path = box_file(folder, "found", file.original if self.batch else None)
+                write_mot(as_boxes(file.found, first), path)
 
 
 def runs(frames: Iterable[int]) -> list[tuple[int, int]]:
@@ -202,7 +211,7 @@ def runs(frames: Iterable[int]) -> list[tuple[int, int]]:
 
 
 def frame_list(spans: list[tuple[int, int]], most: int) -> str:
-    """Such as `3, 10-14 and 2 more runs`."""
+    """Such as `3, 10-14 and 2 more`."""
     shown = ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in spans[:most])
     return shown + (f" and {len(spans) - most:,} more" if spans[most:] else "")
 
@@ -211,12 +220,15 @@ def _score(value: float | None) -> str:
     return "-" if value is None else f"{value:z.2f}"
 
 
-def _write_found(file: FileAudit, path: Path) -> None:
-    from veilmeter.annotations import write_mot
-    from veilmeter.boxes import Boxes
+def as_boxes(found: Iterable[Sighting], first_id: int) -> Boxes:
+    """With an id for each row, so that `apply` draws no line between strangers."""
+    rows = sorted({(each.original_frame, each.xywh) for each in found})
+    frames, xywh = ([row[column] for row in rows] for column in (0, 1))
+    return Boxes.of(frames, xywh, range(first_id, first_id + len(rows)))
 
-    rows = sorted({(each.original_frame, each.xywh) for each in file.found})
-    # An id for each row, and none that is taken, so that `apply` draws no line between strangers.
-    first = max([0, *(track.track or 0 for track in file.tracks)]) + 1
-    frames, xywh = zip(*rows, strict=True)
-    write_mot(Boxes.of(frames, xywh, range(first, first + len(rows))), path)
+
+def box_file(folder: Path, kind: str, original: str | None) -> Path:
+    """`kind.txt`; for one `original` of many, its file in the folder `kind`, which is made."""
+    path = folder / (f"{kind}/{original}.txt" if original else f"{kind}.txt")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

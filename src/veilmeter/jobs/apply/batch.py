@@ -12,8 +12,9 @@ from veilmeter.errors import InputError
 from veilmeter.execution import Runner, fingerprint
 from veilmeter.execution.checkpoints import Checkpoints
 from veilmeter.jobs.apply.frames import with_tracked_frames
-from veilmeter.jobs.apply.item import ApplyOptions, cover_item, sha256
+from veilmeter.jobs.apply.item import ApplyOptions, cover_item
 from veilmeter.jobs.apply.plan import Item, Plan
+from veilmeter.jobs.inputs import sha256
 from veilmeter.media.folders import VIDEO_SUFFIXES, visible_files
 from veilmeter.output import PARTIAL_PREFIX, check_target
 from veilmeter.results.apply import FileOutcome

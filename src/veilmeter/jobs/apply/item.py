@@ -1,7 +1,6 @@
 """Covers one item: finds its boxes, decides whether it may be written, and writes it."""
 
-import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,13 @@ from numpy.typing import NDArray
 from veilmeter.annotations import BoxOptions, boxes_for
 from veilmeter.boxes import TRACKED_FACES, UNTRACKED, Boxes
 from veilmeter.errors import InputError
-from veilmeter.execution import Runner, stop_if_cancelled
+from veilmeter.execution import Runner
 from veilmeter.jobs.apply.cover import Cover, Painter
 from veilmeter.jobs.apply.gaps import without_gaps
+from veilmeter.jobs.apply.matching import is_blank
 from veilmeter.jobs.apply.plan import Item, is_file_target
 from veilmeter.jobs.apply.render import Rendering, image_names
+from veilmeter.jobs.inputs import sha256
 from veilmeter.jobs.track import TrackOptions, find_faces
 from veilmeter.media import Source, open_source
 from veilmeter.media.stills import StillSource
@@ -98,21 +99,6 @@ def cover_item(
     return outcome, []
 
 
-def sha256(files: Iterable[Path]) -> str | None:
-    """A file's digest; for several, the digest of their digests in order."""
-    digests = []
-    for path in files:
-        digest = hashlib.sha256()
-        with path.open("rb") as file:
-            while block := file.read(2**20):
-                stop_if_cancelled()
-                digest.update(block)
-        digests.append(digest)
-    if len(digests) > 1:
-        return hashlib.sha256(b"".join(digest.digest() for digest in digests)).hexdigest()
-    return digests[0].hexdigest() if digests else None
-
-
 def _boxes(item: Item, source: Source, options: ApplyOptions, runner: Runner) -> tuple[Boxes, str]:
     given = item.boxes
     if given is None:
@@ -121,15 +107,10 @@ def _boxes(item: Item, source: Source, options: ApplyOptions, runner: Runner) ->
     origin = TRACKED_FACES if item.found else path.name if path else "given"
     if isinstance(given, Boxes) and (item.in_batch or not (given or given.regions)):
         return given, origin
-    if isinstance(given, Path) and (item.in_batch or options.allow_empty) and _is_blank(given):
+    if isinstance(given, Path) and (item.in_batch or options.allow_empty) and is_blank(given):
         return Boxes.of(0, []), origin
     boxes = boxes_for(given, source, options.box_options, cover=True)
     return without_gaps(boxes, len(source)), origin
-
-
-def _is_blank(path: Path) -> bool:
-    """As `track` and YOLO leave a box file where they found nothing."""
-    return path.is_file() and path.stat().st_size < 64 and not path.read_bytes().strip()
 
 
 def _without_kept(boxes: Boxes, kept: tuple[int, ...], source: Source) -> Boxes:

@@ -1,9 +1,10 @@
-"""Gives each file of a folder its boxes, from a folder of box files or from one file for all."""
+"""Lists a folder's footage and gives each file its boxes, for `apply` and `audit` alike."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,68 @@ from veilmeter.annotations import BoxOptions, boxes_for
 from veilmeter.boxes import UNTRACKED, Boxes
 from veilmeter.errors import InputError
 from veilmeter.images import Size
-from veilmeter.media.folders import is_footage, is_image, visible_files
-from veilmeter.media.still import read_pages
+from veilmeter.media.folders import (
+    default_boxes,
+    image_folder,
+    is_footage,
+    is_image,
+    is_sequence_folder,
+    visible_files,
+)
+from veilmeter.media.still import STILL_FORMATS, read_pages
 
 
-class BoxFolder:
+class Matched(NamedTuple):
+    #: None to find the faces.
+    boxes: Path | Boxes | None
+    #: Why it has none, though boxes were given.
+    problem: str | None = None
+
+
+def footage_names(folder: Path, files: list[Path]) -> list[Path]:
+    """The footage's names within `folder`, with each MOT sequence's images as one."""
+    sequences = {}
+    for parent in {file.parent.parent for file in files} - {folder, folder.parent}:
+        if is_sequence_folder(parent):
+            try:
+                sequences[image_folder(parent)] = parent
+            except InputError:  # Opening the sequence reports it.
+                sequences[parent / "img1"] = parent
+    entries = (
+        sequences.get(file.parent, file) if file.suffix.lower() in STILL_FORMATS else file
+        for file in filter(is_footage, files)
+    )
+    return [entry.relative_to(folder) for entry in dict.fromkeys(entries)]
+
+
+def match_boxes(
+    folder: Path, names: Sequence[Path], given: Path | Boxes | None, options: BoxOptions
+) -> list[Matched] | None:
+    """Each name's boxes; None if tracks show the folder's stills to be one sequence."""
+    if given is None:
+        return [Matched(default_boxes(folder / name)) for name in names]
+    if isinstance(given, Path) and given.is_dir():
+        return list(map(_BoxFolder(given, names).match, names))
+    if (shares := _share_boxes(folder, names, given, options)) is None:
+        return None
+    alone = Matched(None, "the box file is for the stills. Give this one on its own.")
+    return [Matched(shares[name]) if name in shares else alone for name in names]
+
+
+def lone_boxes(given: Path | Boxes | None, name: Path) -> Path | Boxes | None:
+    """Of a folder, the file of this name. Without one, it has a file a frame, as for YOLO."""
+    if isinstance(given, Path) and given.is_dir():
+        found = _BoxFolder(given, [name]).candidates(name)
+        return found[0] if len(found) == 1 else given
+    return given
+
+
+def is_blank(path: Path) -> bool:
+    """As `track` and YOLO leave a box file where they found nothing."""
+    return path.is_file() and path.stat().st_size < 64 and not path.read_bytes().strip()
+
+
+class _BoxFolder:
     """Matches `a/clip.mp4` with `a/clip.mp4.txt`, `a/clip.txt` or `clip.txt`, of any suffix."""
 
     def __init__(self, folder: Path, names: Iterable[Path]) -> None:
@@ -40,16 +98,17 @@ class BoxFolder:
         keys = [full, *(key for key in looser if self._users[key] == 1)]
         return next((self._files[key] for key in keys if key in self._files), [])
 
-    def file_for(self, name: Path) -> Path:
+    def match(self, name: Path) -> Matched:
         found = self.candidates(name)
         if len(found) > 1:
-            raise InputError(f"{found[0].name} and {found[1].name} both fit it. Keep one.")
+            return Matched(None, f"{found[0].name} and {found[1].name} both fit it. Keep one.")
         if not found:
-            raise InputError(
+            return Matched(
+                None,
                 f"no file in {self._folder.name} holds its boxes alone. Add {name}.txt there; "
-                "an empty file means that there is nothing to cover."
+                "an empty file means that there is nothing to cover.",
             )
-        return found[0]
+        return Matched(found[0])
 
 
 @dataclass
@@ -63,7 +122,7 @@ class _Stills:
     fps: float | None = None
 
 
-def share_boxes(
+def _share_boxes(
     folder: Path, names: Sequence[Path], given: Path | Boxes, options: BoxOptions
 ) -> dict[Path, Boxes] | None:
     """Each still's rows of one box file; None if tracks show the stills to be one sequence."""

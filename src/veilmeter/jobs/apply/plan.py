@@ -4,20 +4,19 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 from veilmeter.annotations import BoxOptions
 from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
-from veilmeter.jobs.apply.matching import BoxFolder, share_boxes
+from veilmeter.jobs.apply.matching import footage_names, lone_boxes, match_boxes
 from veilmeter.jobs.targets import BoxesLike
 from veilmeter.media import Source, SourceLike, is_sequence_folder, open_source
 from veilmeter.media.encoding import CONTAINERS
 from veilmeter.media.folders import (
     VIDEO_SUFFIXES,
-    default_boxes,
     image_folder,
     is_footage,
     visible_files,
@@ -170,10 +169,7 @@ def _lone_item(source: Source, target: Path | None, boxes: Path | Boxes | None) 
         if not target.is_dir():
             raise _unwritable(target)
         target /= _target_names([name], path.parent)[0]
-    if isinstance(boxes, Path) and boxes.is_dir():
-        # Without a file of its name, the folder is as YOLO and VOC write one: a file a frame.
-        found = BoxFolder(boxes, [name]).candidates(name)
-        boxes = found[0] if len(found) == 1 else boxes
+    boxes = lone_boxes(boxes, name)
     return Item(str(name), source, target, source.default_boxes if boxes is None else boxes)
 
 
@@ -195,44 +191,17 @@ def _batch(
     """An item for each video, still and MOT sequence; None if the folder is one sequence."""
     if out.exists() and not out.is_dir():
         raise InputError("is a file, but a folder is to be written. Choose another -o.", out)
-    names = _footage_names(folder, files)
+    names = footage_names(folder, files)
     if not names:
         raise InputError("holds no videos or images. Check the path.", folder)
-    items = {
-        name: Item(name.as_posix(), folder / name, out / target, default_boxes(folder / name), True)
-        for name, target in zip(names, _target_names(names, folder), strict=True)
-    }
-    if isinstance(boxes, Path) and boxes.is_dir():
-        box_folder = BoxFolder(boxes, names)
-        for name, item in items.items():
-            try:
-                items[name] = replace(item, boxes=box_folder.file_for(name))
-            except InputError as error:
-                items[name] = replace(item, problem=str(error))
-    elif boxes is not None:
-        if (shares := share_boxes(folder, names, boxes, options)) is None:
-            return None
-        alone = "the box file is for the stills. Cover this one on its own."
-        for name, item in items.items():
-            own = shares.get(name)
-            items[name] = replace(item, boxes=own, problem=alone if own is None else None)
-    return list(items.values())
-
-
-def _footage_names(folder: Path, files: list[Path]) -> list[Path]:
-    """The footage's names within `folder`, with each MOT sequence's images as one."""
-    sequences = {}
-    for parent in {file.parent.parent for file in files} - {folder, folder.parent}:
-        if is_sequence_folder(parent):
-            try:
-                sequences[image_folder(parent)] = parent
-            except InputError:  # Opening the sequence reports it.
-                sequences[parent / "img1"] = parent
-    entries = (
-        sequences.get(file.parent, file) if file.suffix.lower() in STILL_FORMATS else file
-        for file in filter(is_footage, files)
-    )
-    return [entry.relative_to(folder) for entry in dict.fromkeys(entries)]
+    if (matched := match_boxes(folder, names, boxes, options)) is None:
+        return None
+    return [
+        Item(name.as_posix(), folder / name, out / target, own, in_batch=True, problem=problem)
+        for name, target, (own, problem) in zip(
+            names, _target_names(names, folder), matched, strict=True
+        )
+    ]
 
 
 def _target_names(names: Sequence[Path], folder: Path) -> list[Path]:

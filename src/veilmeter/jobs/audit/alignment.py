@@ -14,7 +14,7 @@ from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 from veilmeter.execution import Runner
 from veilmeter.jobs.audit import placement as placing
-from veilmeter.jobs.audit.matching import Comparison, Match, matches
+from veilmeter.jobs.audit.comparison import Comparison, Match, matches
 from veilmeter.jobs.audit.pairing import expected_pairs, pairs_by_content
 from veilmeter.jobs.audit.picture import Picture, Placed, read_pictures
 from veilmeter.jobs.audit.placement import Placement
@@ -27,10 +27,6 @@ SHORTEST_CHUNK, LONGEST_CHUNK = 100, 1000
 #: How far off the originals lie that a frame must not resemble more than its own.
 NEAR_RIVALS, FAR_RIVALS = (1, 4, 16), (16,)
 Seen = TypeVar("Seen")
-
-
-class AlignmentError(InputError):
-    """The two cannot be lined up."""
 
 
 @dataclass(frozen=True)
@@ -90,10 +86,11 @@ class Alignment:
         """Refuse footage that mostly shows something else."""
         unmatched = int((self.match == Match.NONE).sum())
         if unmatched > MOST_UNMATCHED * len(self.match):
-            raise AlignmentError(
-                f"cannot be lined up with {self.original.name}: {unmatched:,} of its "
-                f"{len(self.match):,} frames show something else. Check that it was made from "
-                "this original, and neither stabilised, tilted nor restyled.",
+            some = f"{unmatched:,} of its {len(self.match):,} frames show"
+            what = some if len(self.match) > 1 else "it shows"
+            raise InputError(
+                f"cannot be lined up with the original: {what} something else. Check that it was "
+                "made from this original, and neither stabilised, tilted nor restyled.",
                 self.protected.path,
             )
 
@@ -133,7 +130,7 @@ def line_up(
     return _verified(_Verifier(draft, boxes, inspect, FAR_RIVALS), runner)
 
 
-def rows_at(boxes: Boxes, frame: int) -> Boxes:
+def _rows_at(boxes: Boxes, frame: int) -> Boxes:
     return boxes[slice(*np.searchsorted(boxes.frame, [frame, frame + 1]).tolist())]
 
 
@@ -220,7 +217,7 @@ class _Verifier(Generic[Seen]):
     def __call__(self, frames: range) -> tuple[NDArray[np.int8], list[Seen]]:
         comparisons, seen = [], []
         for pair in self.alignment.read(frames):
-            boxes = rows_at(self.boxes, int(self.alignment.pairs[pair.frame]))
+            boxes = _rows_at(self.boxes, int(self.alignment.pairs[pair.frame]))
             corners = boxes.corners(pair.original.size).tolist()
             comparison = Comparison.of(pair.original, pair.placed, pair.placement, corners)
             if any(np.ptp(pair.protected.luma(m, (24, 24))) > 6 for m in pair.placement.margins):

@@ -8,24 +8,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations import BoxOptions, boxes_for
+from veilmeter.annotations import BoxOptions, keeping_notes
 from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 from veilmeter.execution import Runner
-from veilmeter.jobs.apply.item import sha256
 from veilmeter.jobs.audit import rows as table
 from veilmeter.jobs.audit.alignment import line_up, open_protected
-from veilmeter.jobs.audit.judging import FINDINGS
-from veilmeter.jobs.audit.matching import Match
+from veilmeter.jobs.audit.comparison import Match
+from veilmeter.jobs.audit.given import given_boxes
+from veilmeter.jobs.audit.judging import FINDINGS, SPECK
 from veilmeter.jobs.audit.plan import Item, stray_files
 from veilmeter.jobs.audit.rows import EXPOSED, Rows
 from veilmeter.jobs.audit.timeline import scored, sightings, time_of, tracks_of
-from veilmeter.jobs.audit.transients import without_transients
+from veilmeter.jobs.audit.transients import with_noise_averaged, without_transients
 from veilmeter.jobs.audit.verdict import decide, stray_leak
+from veilmeter.jobs.inputs import sha256
 from veilmeter.media import Source, open_source
 from veilmeter.media.leaks import find_leaks
 from veilmeter.metrics.exposure import Finding
-from veilmeter.results.audit import FileAudit, Leak, runs
+from veilmeter.results.audit import STATES, FileAudit, Leak, runs
 
 if TYPE_CHECKING:
     from veilmeter.jobs.audit.search import Search
@@ -50,7 +51,9 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
     """Raises `InputError` if either side cannot be read, or the two cannot be lined up."""
     original = open_source(item.original)
     protected = open_protected(item.protected, original)
-    boxes, origin = _targets(item, original, options, runner)
+    notes = [*original.notes, *protected.notes]
+    with keeping_notes(notes, item.note_subject):
+        boxes, origin = _targets(item, original, options, runner)
     alignment, parts = line_up(original, protected, boxes, runner, table.inspect_targets)
     alignment.check()
     matched = alignment.match != Match.NONE
@@ -58,6 +61,7 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
     rows = rows[matched[rows["frame"]] | np.isin(rows["finding"], _PROOF)]
     if protected.keyframes is not None:
         rows = without_transients(rows)
+    rows = with_noise_averaged(rows)
     tracked = origin == TRACKED
     if tracked:
         rows["certainty"] = _best_scores(boxes, rows["track"])
@@ -68,11 +72,11 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
         known = rows[rows["certainty"] >= table.SURE]
         rows = table.joined([rows, search_protected(options.search, alignment, known, runner)])
         origins.append(f"a search of the protected file with {options.search.name}")
-    rows, doubtful, possible = _by_certainty(rows, tracked=tracked)
+    rows, doubtful, possible = _by_certainty(rows)
     states = table.states(rows)
     exposed = rows[states == EXPOSED]
     found = table.joined([exposed[tracked | (exposed["track"] == table.SEARCHED)], doubtful])
-    counts = np.bincount(states, minlength=len(table.STATES)).tolist()
+    counts = np.bincount(states, minlength=len(STATES)).tolist()
     audit = FileAudit(
         original=item.original_name,
         protected=item.protected_name,
@@ -80,9 +84,6 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
         seconds=time_of(protected, len(protected)),
         targets_from=origins,
         frames_with_targets=len(np.unique(rows["frame"])),
-        slipped_frames=np.unique(
-            rows["frame"][rows["finding"] == FINDINGS.index(Finding.SLIPPED)]
-        ).tolist(),
         exposed_frames=np.unique(exposed["frame"]).tolist(),
         unmatched=runs(np.flatnonzero(~matched).tolist()),
         alignment=alignment.describe(),
@@ -92,8 +93,8 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
         doubtful=sightings(doubtful, alignment.pairs),
         possible=sightings(possible, alignment.pairs),
         leaks=_leaks(item, original, protected, rows, options.accept),
-        notes=[*original.notes, *protected.notes],
-        **dict(zip(table.STATES, counts, strict=True)),
+        notes=notes,
+        **dict(zip(STATES, counts, strict=True)),
         **scored(rows).model_dump(),
     )
     audit.original_sha256, audit.protected_sha256 = runner.map(
@@ -106,21 +107,15 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
 def _targets(
     item: Item, original: Source, options: AuditOptions, runner: Runner
 ) -> tuple[Boxes, str]:
-    """Every box that has a pixel in its frame, flagged or not: those are still people."""
-    given = original.default_boxes if item.boxes is None else item.boxes
-    if given is None:
+    """Every box that has a pixel in its frame, and where they came from."""
+    boxes = given_boxes(item, original, options.box_options)
+    if boxes is None:
         from veilmeter.jobs.track import find_faces
 
         boxes, origin = find_faces(original, runner, options.faces), TRACKED
     else:
-        path = given.path if isinstance(given, Boxes) else given
+        path = item.boxes if isinstance(item.boxes, Path) else boxes.path
         origin = f"the boxes in {path.name}" if path else "the given boxes"
-        if isinstance(given, Boxes) and (item.in_batch or not (given or given.regions)):
-            boxes = given
-        elif isinstance(given, Path) and item.in_batch and not given.read_bytes().strip():
-            boxes = Boxes.of(0, [])
-        else:
-            boxes = boxes_for(given, original, options.box_options, cover=True)
     boxes = boxes.sorted()
     corners = boxes.corners(original.sizes[boxes.frame])
     inside = np.asarray((corners[:, 2:] > corners[:, :2]).all(axis=1))
@@ -139,16 +134,16 @@ def _best_scores(boxes: Boxes, tracks: NDArray[np.int64]) -> NDArray[np.float64]
     return best[tracks]
 
 
-def _by_certainty(rows: Rows, *, tracked: bool) -> tuple[Rows, Rows, Rows]:
+def _by_certainty(rows: Rows) -> tuple[Rows, Rows, Rows]:
     """The targets; uncovered things that may well be faces; and those that probably are not.
 
     A tracker is tuned to miss nothing, so a hand that it took for a face must not fail another
-    tool's output. Nor may it pass unseen. A candidate that only the search found is weaker still
-    where the tracker has looked at the original and seen nothing there.
+    tool's output. Nor may it pass unseen. The search is tuned lower still, so its weakest finds,
+    and those that are too small to show features, are only listed.
     """
     exposed, searched = table.states(rows) == EXPOSED, rows["track"] == table.SEARCHED
     unsure = rows["certainty"] < table.SURE
-    weak = searched & (tracked | (rows["certainty"] < table.LIKELY))
+    weak = searched & ((rows["certainty"] < table.LIKELY) | (rows["xywh"][:, 2] < SPECK))
     targets = rows[~(unsure & (exposed | searched))]
     return targets, rows[unsure & exposed & ~weak], rows[unsure & exposed & weak]
 

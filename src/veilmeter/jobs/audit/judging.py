@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from veilmeter.images import Image, to_grey
-from veilmeter.jobs.audit.picture import Corners, Picture, Placed
+from veilmeter.jobs.audit.picture import Corners, Levels, Picture, Placed
 from veilmeter.metrics import exposure_copies as copies
 from veilmeter.metrics.exposure import Finding, grid_side, judge, judge_solid, judge_speck
 
@@ -62,6 +62,8 @@ def _judge_part(original: Picture, placed: Placed, box: Corners) -> Finding:
     if pixels < SPECK:
         return judge_speck(ours, theirs[..., :3])
     finding = judge(ours, theirs[..., :3])
+    if finding.state != "exposed" and placed.step < 1 and _shows_in_low_bits(ours, theirs, placed):
+        return Finding.FAINT
     if theirs.shape[2] == 4 and (alpha := theirs[..., 3:]).min() < 250:
         traced = judge(ours, np.repeat(alpha, 3, axis=2)) if np.ptp(alpha) else Finding.FILLED
         if traced.state == "exposed" or (finding.state == "exposed" and alpha.mean() < 128):
@@ -70,6 +72,17 @@ def _judge_part(original: Picture, placed: Placed, box: Corners) -> Finding:
     if unclear and _has_moved(original, placed, box, replaced=finding is Finding.REPLACED):
         return Finding.MOVED
     return finding
+
+
+def _shows_in_low_bits(ours: Levels, theirs: Levels, placed: Placed) -> bool:
+    """With more than 8 bits, a whole face fits between two levels of what a viewer shows."""
+    rim = len(theirs) // 4
+    middle = theirs[rim:-rim, rim:-rim, :3]
+    gain = min(1 / placed.step, float(ours.std() / (middle.std(axis=(0, 1)).max() + 1e-6)))
+    if gain <= 1:
+        return False
+    stretched = (theirs[..., :3] - middle.mean(axis=(0, 1))) * np.float32(gain) + ours.mean()
+    return judge(ours, stretched).state == "exposed"
 
 
 def _has_moved(original: Picture, placed: Placed, box: Corners, *, replaced: bool) -> bool:

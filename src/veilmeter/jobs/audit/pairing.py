@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.execution import Runner
-from veilmeter.jobs.audit.matching import as_bytes, flat_cells, slopes, thumbnail, widened
+from veilmeter.jobs.audit.comparison import as_bytes, flat_cells, slopes, thumbnail, widened
 from veilmeter.jobs.audit.picture import Placed, read_pictures
 from veilmeter.jobs.audit.placement import Placement
 from veilmeter.media import Source

@@ -31,6 +31,8 @@ _LUMA = np.array([[0.299, 0.587, 0.114]], np.float32)
 
 class Picture(ABC):
     size: Size
+    #: The levels from one stored value to the next.
+    step = 1.0
 
     @abstractmethod
     def luma(self, corners: Corners, size: Size) -> Levels:
@@ -76,12 +78,25 @@ def scaled(samples: NDArray[Any], size: Size) -> Levels:
     return np.asarray(cv2.resize(samples.astype(np.float32), size, interpolation=method))
 
 
+def size_within(size: Size, longest: float) -> Size:
+    """`size`, made smaller until its longer side is no more than `longest`."""
+    factor = min(1, longest / max(size))
+    return max(round(size[0] * factor), 1), max(round(size[1] * factor), 1)
+
+
+def reduced(image: Image, longest: int) -> Image:
+    size = image.shape[1], image.shape[0]
+    return resized(image, size_within(size, longest)) if max(size) > longest else image
+
+
 class Pixels(Picture):
     """An upright array: 8 or 16 bits, grey or RGB, with alpha last if there is any."""
 
     def __init__(self, pixels: NDArray[Any], window: Window | None = None) -> None:
         self._pixels, self.size = pixels, (pixels.shape[1], pixels.shape[0])
         self._window = (pixels.ndim == 2 and window) or FULL_WINDOW
+        if pixels.dtype != np.uint8:
+            self.step = 255 / (self._window[1] - self._window[0])
 
     def luma(self, corners: Corners, size: Size) -> Levels:
         levels = self._levels(corners, size)
@@ -109,8 +124,7 @@ class Pixels(Picture):
         levels = np.atleast_3d(scaled(self._cut(corners), size))
         if self._pixels.dtype == np.uint8:
             return levels
-        low, high = self._window
-        return (levels - np.float32(low)) * np.float32(255 / (high - low))
+        return (levels - np.float32(self._window[0])) * np.float32(self.step)
 
 
 class Placed(Picture):
@@ -118,7 +132,7 @@ class Placed(Picture):
 
     def __init__(self, picture: Picture, placement: Placement) -> None:
         self._picture, self.placement, self._turn = picture, placement, placement.turn
-        self.size = placement.original_size
+        self.size, self.step = placement.original_size, picture.step
 
     def luma(self, corners: Corners, size: Size) -> Levels:
         there = self.placement.to_protected(corners)

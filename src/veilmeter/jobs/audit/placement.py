@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.images import Size
-from veilmeter.jobs.audit.picture import Corners, Levels, Picture, Placed
+from veilmeter.jobs.audit.picture import Corners, Levels, Picture, Placed, size_within
 from veilmeter.media.orientation import Orientation
 
 #: The longer side at which pictures are compared, and at which their features are matched.
 COMPARED, FEATURED = 480, 960
+#: How many times smaller they are compared again, where no fit is adequate.
+COARSER = 3
 #: Fits that need no further search, and fits that can be relied on.
 EXCELLENT, ADEQUATE = 0.85, 0.5
 #: Encoders pad to their block size by repeating the edge, which shows nothing new.
@@ -91,9 +93,8 @@ class Placement:
 
     def size_for(self, longest: float) -> Size:
         """The size of `seen`, reduced to `longest` and to what the protected picture resolves."""
-        width, height = self.seen[2] - self.seen[0], self.seen[3] - self.seen[1]
-        factor = min(1, *self.scale, longest / max(width, height))
-        return max(round(width * factor), 1), max(round(height * factor), 1)
+        size = self.seen[2] - self.seen[0], self.seen[3] - self.seen[1]
+        return size_within(size, min(longest, min(self.scale) * max(size)))
 
 
 class Fit(NamedTuple):
@@ -117,9 +118,30 @@ def free_fit(original: Picture, protected: Picture, usual_best: Fit) -> Fit:
     """`usual_best`, unless matched features find a crop, shift or border that is clearly better."""
     if usual_best.score >= EXCELLENT:
         return usual_best
-    fits = [_scored(original, protected, each) for each in _by_features(original, protected)]
+    unscaled = replace(usual_best.placement, turn=TURNS[0], scale=(1, 1))
+    guesses = list(_by_features(original, protected))
+    guesses += [
+        _slid(original, protected, each)
+        for each in dict.fromkeys(
+            [unscaled, *(replace(g, scale=(1, 1)) for g in guesses), *guesses]
+        )
+    ]
+    fits = [_scored(original, protected, each) for each in guesses]
     best = max([usual_best, *fits], key=lambda fit: fit.score)
-    return best if best.score > max(usual_best.score + 0.1, ADEQUATE) else usual_best
+    if best.score > max(usual_best.score + 0.1, ADEQUATE):
+        return best
+    if usual_best.score >= ADEQUATE:
+        return usual_best
+    # A codec smooths the grain of a plain scene away, but leaves its outlines.
+    usual, *others = (
+        _scored(original, protected, each, COARSER) for each in (usual_best.placement, *guesses)
+    )
+    best = max(others, key=lambda fit: fit.score)
+    return (
+        Fit(ADEQUATE, best.placement)
+        if best.score > max(usual.score + 0.1, ADEQUATE)
+        else usual_best
+    )
 
 
 def settled(original: Picture, protected: Picture, best: Fit) -> Placement:
@@ -170,16 +192,16 @@ def _usual(original: Picture, protected: Picture, turn: Orientation) -> list[Pla
     return [each for each in placements if each.within(each.seen)]
 
 
-def _scored(original: Picture, protected: Picture, placement: Placement) -> Fit:
+def _scored(original: Picture, protected: Picture, placement: Placement, coarser: int = 1) -> Fit:
     left, top, right, bottom = placement.seen
     if min(right - left, bottom - top) < 16:
         return Fit(0, placement)
-    size = placement.size_for(COMPARED)
+    size = placement.size_for(max(placement.size_for(COMPARED)) / coarser)
     a, b = (each.luma(placement.seen, size) for each in (original, Placed(protected, placement)))
     # The edges of a solid cover have no counterpart, and would outvote a plain scene.
     solid = cv2.morphologyEx(b, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) < 0.5
     cover = of_one_level(b, solid & (np.abs(a - b) > 20))
-    near = cv2.dilate(cover.view(np.uint8), np.ones((15, 15), np.uint8))
+    near = cv2.dilate(cover.view(np.uint8), np.ones((15 if coarser == 1 else 9,) * 2, np.uint8))
     side = 16 if max(size) > 200 else 8
     tiles = max(size[0] // side, 1), max(size[1] // side, 1)
     # Across and down on their own, since a level edge still fits after a shift sideways.
@@ -226,10 +248,34 @@ def _by_features(original: Picture, protected: Picture) -> Iterator[Placement]:
             yield Placement(original.size, protected.size, turn, (x, y), (left, top))
 
 
+def _slid(original: Picture, protected: Picture, guess: Placement) -> Placement:
+    """`guess` with the shift at which the fine detail agrees best, wherever that is.
+
+    A plain scene has too few features to place it to the pixel.
+    """
+    factor = min(1, FEATURED / max(original.size), *guess.scale)
+    zoom = factor / np.array(guess.scale)
+    their_size = np.maximum(np.rint(guess.turn.size(*protected.size) * zoom), 1).astype(int)
+    our_size = np.maximum(np.rint(np.multiply(original.size, factor)), 1).astype(int)
+    span = our_size + their_size
+    if span.max() > 4 * FEATURED:
+        return guess
+    ours = original.luma((0, 0, *original.size), tuple(our_size))
+    theirs = protected.luma((0, 0, *protected.size), guess.turn.size(*their_size))
+    shape = [cv2.getOptimalDFTSize(length) for length in span[::-1].tolist()]
+    # Clipped, so that the edges of covers and borders count for no more than the scene's grain.
+    a, b = (
+        np.fft.rfft2((each - cv2.blur(each, (5, 5))).clip(-3, 3), shape)
+        for each in (ours, guess.turn.upright(theirs))
+    )
+    peak = np.unravel_index(np.fft.irfft2(b * a.conj(), shape).argmax(), shape)[::-1]
+    x, y = (np.where(peak < their_size, peak, np.subtract(peak, shape[::-1])) / zoom).tolist()
+    return replace(guess, shift=(x, y))
+
+
 def _features(picture: Picture, *, mirror: bool) -> tuple[Levels, Levels]:
     """SIFT's points in the picture's own pixels, and their descriptors."""
-    factor = min(1, FEATURED / max(picture.size))
-    size = max(round(picture.size[0] * factor), 1), max(round(picture.size[1] * factor), 1)
+    size = size_within(picture.size, FEATURED)
     grey = picture.luma((0, 0, *picture.size), size).clip(0, 255).astype(np.uint8)
     sift = cv2.SIFT.create(2000, contrastThreshold=0.02, enable_precise_upscale=True)
     keypoints, looks = sift.detectAndCompute(cv2.flip(grey, 1) if mirror else grey, None)

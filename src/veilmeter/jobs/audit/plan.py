@@ -3,18 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
 from veilmeter.annotations import BoxOptions
 from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
-from veilmeter.jobs.apply.matching import BoxFolder, share_boxes
+from veilmeter.jobs.apply.matching import footage_names, lone_boxes, match_boxes
 from veilmeter.jobs.audit.alignment import open_protected
 from veilmeter.jobs.targets import BoxesLike
-from veilmeter.media import Source, SourceLike, footage_files, is_sequence_folder, open_source
-from veilmeter.media.folders import is_still, visible_files
+from veilmeter.media import Source, SourceLike, is_sequence_folder, open_source
+from veilmeter.media.folders import visible_files
 from veilmeter.output import LISTING
 
 #: Files that a protected folder may hold without an original.
@@ -31,9 +31,13 @@ class Item:
     protected: Path | Source
     #: None to find the faces.
     boxes: Path | Boxes | None = None
-    in_batch: bool = False
     #: Why it cannot be audited, where that is known before it is opened.
     problem: str | None = None
+    in_batch: bool = False
+
+    @property
+    def note_subject(self) -> str:
+        return self.original_name if self.in_batch else ""
 
     def files(self) -> list[Path]:
         """All that its audit reads."""
@@ -70,19 +74,14 @@ def make_plan(
     )
     if out is not None and theirs and theirs.is_dir() and _is_inside(out, theirs):
         raise InputError("lies in the folder to be published. Choose another -o.", out)
-    folders = ours and theirs and ours.is_dir() and theirs.is_dir()
-    if folders and ours and theirs and not is_sequence_folder(ours):
+    if ours and theirs and ours.is_dir() and theirs.is_dir() and not is_sequence_folder(ours):
         plan = _batch(ours, theirs, given, options)
         if plan is not None:
             return plan
     source = open_source(original)
     output = open_protected(protected, source)
     name = _name(source)
-    if isinstance(given, Path) and given.is_dir():
-        # Without a file of its name, the folder is as YOLO and VOC write one: a file a frame.
-        found = BoxFolder(given, [Path(name)]).candidates(Path(name))
-        given = found[0] if len(found) == 1 else given
-    return Plan([Item(name, _name(output), source, output, given)])
+    return Plan([Item(name, _name(output), source, output, lone_boxes(given, Path(name)))])
 
 
 def stray_files(folder: Path, used: Iterable[Path]) -> list[str]:
@@ -105,24 +104,19 @@ def _batch(
     names = [name for name in _footage(ours) if not (nested and _is_inside(ours / name, theirs))]
     if not names:
         raise InputError("holds no videos or images. Check the path.", ours)
-    drafts = {name: Item(name.as_posix(), "", ours / name, theirs, in_batch=True) for name in names}
-    if isinstance(boxes, Path) and boxes.is_dir():
-        box_folder = BoxFolder(boxes, names)
-        for name, item in drafts.items():
-            try:
-                drafts[name] = replace(item, boxes=box_folder.file_for(name))
-            except InputError as error:
-                drafts[name] = replace(item, problem=str(error))
-    elif boxes is not None:
-        if (shares := share_boxes(ours, names, boxes, options)) is None:
-            return None
-        alone = "the box file is for the stills. Audit this one on its own."
-        for name, item in drafts.items():
-            own = shares.get(name)
-            drafts[name] = replace(item, boxes=own, problem=alone if own is None else None)
+    if (matched := match_boxes(ours, names, boxes, options)) is None:
+        return None
+    boxes_of = dict(zip(names, matched, strict=True))
     origins = _origins(names, _footage(theirs))
     items = [
-        replace(drafts[origin], protected_name=name.as_posix(), protected=theirs / name)
+        Item(
+            origin.as_posix(),
+            name.as_posix(),
+            ours / origin,
+            theirs / name,
+            *boxes_of[origin],
+            True,
+        )
         for name, origin in origins.items()
     ]
     if not items:
@@ -150,14 +144,7 @@ def _origins(originals: list[Path], outputs: list[Path]) -> dict[Path, Path]:
 
 
 def _footage(folder: Path) -> list[Path]:
-    """The names within `folder` of its videos, its stills and, as one each, its MOT sequences."""
-    files = footage_files(folder)
-    homes = {file.parent.parent for file in files} - {folder, folder.parent}
-    sequences = set(filter(is_sequence_folder, homes))
-    entries = (
-        f.parent.parent if f.parent.parent in sequences and is_still(f) else f for f in files
-    )
-    return [entry.relative_to(folder) for entry in dict.fromkeys(entries)]
+    return footage_names(folder, visible_files(folder))
 
 
 def _name(source: Source) -> str:

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from veilmeter.boxes import Boxes
 from veilmeter.jobs.audit.alignment import FramePair
+from veilmeter.jobs.audit.comparison import Comparison, Match, thumbnail
 from veilmeter.jobs.audit.judging import FINDINGS, judge_target
-from veilmeter.jobs.audit.matching import Comparison, Match, thumbnail
 from veilmeter.jobs.audit.picture import Corners
-from veilmeter.metrics.exposure import Finding
+from veilmeter.metrics.exposure import Finding, lean
 from veilmeter.metrics.original import Original
+from veilmeter.results.audit import STATES
 
 Rows: TypeAlias = NDArray[np.void]
 ROW = np.dtype(
@@ -22,6 +23,7 @@ ROW = np.dtype(
         ("scores", np.float32, 3),
         ("corners", np.int32, 4),  # in the protected frame
         ("xywh", np.float32, 4),  # in the original
+        ("lean", np.float32),  # of noise, towards the original; 0 for other covers
         ("certainty", np.float64),  # that it is a face; 1 for a given box
     ]
 )
@@ -29,7 +31,6 @@ ROW = np.dtype(
 SEARCHED = -(2**62)
 #: YuNet's scores. Hands reach `LIKELY`; a face that is not mostly hidden reaches `SURE`.
 SURE, LIKELY, POSSIBLE = 0.8, 0.7, 0.45
-STATES = ("exposed", "obscured", "removed")
 EXPOSED, OBSCURED, REMOVED = range(3)
 _STATE_OF = np.array([STATES.index(finding.state) for finding in FINDINGS])
 #: A frame in which a target melts into the background must agree this well elsewhere.
@@ -51,23 +52,23 @@ class Judged(NamedTuple):
     """One box of the original in one protected frame."""
 
     finding: Finding
-    #: The protected picture's highest level at the box's middle.
+    #: The protected picture's brightest channel at the box's middle.
     level: int
     #: For an array of `ROW`.
     row: tuple[object, ...]
 
     @classmethod
     def of(cls, pair: FramePair, box: Corners, track: int) -> "Judged":
-        finding, level, scores = Finding.CROPPED, 0, _UNSCORED
+        finding, level, scores, leaning = Finding.CROPPED, 0, _UNSCORED, 0.0
         if shown := pair.placement.within(box):
             finding, before, after = judge_target(pair.original, pair.placed, shown)
             scores = Original(before).scores(after[None])[0]
             level = int(after[len(after) // 2, after.shape[1] // 2].max())
+            leaning = lean(before, after) if finding is Finding.NOISE else 0.0
         xywh = box[0], box[1], box[2] - box[0], box[3] - box[1]
         corners = pair.placement.to_protected(box)
-        return cls(
-            finding, level, (pair.frame, track, FINDINGS.index(finding), scores, corners, xywh, 1)
-        )
+        row = pair.frame, track, FINDINGS.index(finding), scores, corners, xywh, leaning, 1
+        return cls(finding, level, row)
 
 
 def inspect_targets(pair: FramePair, boxes: Boxes, comparison: Comparison) -> Rows | None:

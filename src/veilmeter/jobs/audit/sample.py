@@ -7,7 +7,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from veilmeter.images import Image, resized, to_rgb
+from veilmeter.images import Image, to_rgb
+from veilmeter.jobs.audit.picture import reduced
 from veilmeter.jobs.audit.plan import Item
 from veilmeter.media import open_source
 from veilmeter.results.audit import FileAudit, Shown
@@ -47,11 +48,9 @@ def sample_frames(
 
 
 def _marked(image: Image, corners: Sequence[int] | None) -> Image:
-    factor = min(1, SIDE / max(image.shape[:2]))
-    size = max(round(image.shape[1] * factor), 1), max(round(image.shape[0] * factor), 1)
-    marked = resized(to_rgb(image), size).copy()
+    marked = reduced(to_rgb(image), SIDE).copy()
     if corners is not None:
-        left, top, right, bottom = (round(edge * factor) for edge in corners)
-        thickness = 1 + max(size) // 320
+        left, top, right, bottom = (round(edge * len(marked) / len(image)) for edge in corners)
+        thickness = 1 + max(marked.shape) // 320
         cv2.rectangle(marked, (left - 4, top - 4), (right + 4, bottom + 4), (255, 64, 0), thickness)
     return marked

@@ -6,13 +6,15 @@ from typing import Self
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from veilmeter.execution import Runner
 from veilmeter.images import Image, resized
 from veilmeter.jobs.audit import rows as table
 from veilmeter.jobs.audit.alignment import Alignment, FramePair
+from veilmeter.jobs.audit.comparison import Match
 from veilmeter.jobs.audit.judging import FINDINGS
-from veilmeter.jobs.audit.matching import Match
+from veilmeter.jobs.audit.picture import reduced
 from veilmeter.jobs.audit.placement import Placement
 from veilmeter.jobs.audit.rows import POSSIBLE, SURE, Rows
 from veilmeter.media.orientation import Orientation
@@ -32,6 +34,10 @@ from veilmeter.vision.overlap import iou
 THRESHOLD, MIN_FACE, SCALE_STEP = 0.25, 9, 2
 #: The face's size in each closer look, which is also taken mirrored.
 LOOKS = (40, 80)
+#: A doubtful face of this width is also set straight by these angles.
+NARROWEST_TILTED, TILTS = 16, (-45, 45)
+#: A score that needs no closer look, and that a face must reach once it is set straight.
+PLAIN = 0.85
 #: The longer side for Viola-Jones, and for the turned pictures.
 CASCADE_SIDE, TURNED_SIDE = 640, 960
 _TURNS = [Orientation(True, True), Orientation(False, True, True), Orientation(True, False, True)]
@@ -65,13 +71,18 @@ class Search:
         """A video's frames take the four slower passes in `turn`; a still gets them all."""
         if self.closer is None:
             return Faces.of(self.first(image).xywh)
-        found = [self._confirmed(image, self.first(image))]
+        faces = self.first(image)
+        plain = faces.score >= PLAIN
+        found = [
+            Faces.of(faces.xywh[plain], faces.score[plain]),
+            self._confirmed(image, faces[~plain]),
+        ]
         if turn in (None, 0):
-            small = _reduced(image, CASCADE_SIDE)
+            small = reduced(image, CASCADE_SIDE)
             faces = ViolaJones(2, 1.2, "frontalface_alt2")(small)
             found.append(self._confirmed(image, faces.mapped(len(image) / len(small))))
         for orientation in _TURNS if turn is None else _TURNS[turn - 1 : turn]:
-            small = _reduced(image, TURNED_SIDE)
+            small = reduced(image, TURNED_SIDE)
             turned = orientation.upright(small)
             faces = self._confirmed(turned, YuNet(0.5, graph=self.closer.graph)(turned))
             # A turned picture offers new things to mistake, so only a sure face counts.
@@ -85,22 +96,34 @@ class Search:
         return Faces.joined(found).distinct()
 
     def _confirmed(self, image: Image, faces: Faces) -> Faces:
-        """With the mean score of the closer looks, which is high for a face at any size."""
-        assert self.closer is not None
-        scores = np.zeros(len(faces))
-        for row, (left, top, width, height) in enumerate(faces.xywh):
-            longest = max(width, height)
-            step = int(longest // (4 * LOOKS[-1])) + 1  # A close-up needs few of its pixels.
-            middle = (left + width / 2) / step, (top + height / 2) / step
-            reach = round(2.4 * longest / step)
-            around = cv2.getRectSubPix(image[::step, ::step], (reach, reach), middle)
-            for side, mirror in product(LOOKS, (1, -1)):
-                view = resized(np.asarray(around, np.uint8), (round(2.4 * side),) * 2)
-                seen = self.closer.one_pass(np.ascontiguousarray(view[:, ::mirror]))
-                sides = np.array([width, height]) * side / longest
-                there = iou(seen.xywh, np.r_[1.2 * side - sides / 2, sides]) > _SAME_FACE
-                scores[row] += seen.score[there].max(initial=0) / (2 * len(LOOKS))
+        """With the score of the closer looks, which is high for a face at any size."""
+        scores = np.array([self._closer_score(image, xywh, 0) for xywh in faces.xywh])
+        wide = faces.xywh[:, 2] >= NARROWEST_TILTED
+        for row in np.flatnonzero((scores >= THRESHOLD) & (scores < SURE) & wide):
+            tilted = max(self._closer_score(image, faces.xywh[row], tilt) for tilt in TILTS)
+            if tilted >= PLAIN:
+                scores[row] = tilted
         return Faces.of(faces.xywh, scores)[scores >= POSSIBLE]
+
+    def _closer_score(self, image: Image, xywh: NDArray[np.float64], tilt: float) -> float:
+        assert self.closer is not None
+        longest = max(xywh[2:])
+        step = int(longest // (4 * LOOKS[-1])) + 1  # A close-up needs few of its pixels.
+        middle, reach = (xywh[:2] + xywh[2:] / 2) / step, round(2.4 * longest / step)
+        move = cv2.getRotationMatrix2D(middle.tolist(), tilt, 1)
+        move[:, 2] += (reach - 1) / 2 - middle
+        # Mirrored beyond the picture, a face that its edge cuts in half is whole again.
+        around = cv2.warpAffine(
+            image[::step, ::step], move, (reach, reach), borderMode=cv2.BORDER_REFLECT
+        )
+        scores = []
+        for side, mirror in product(LOOKS, (1, -1)):
+            view = resized(np.asarray(around, np.uint8), (round(2.4 * side),) * 2)
+            seen = self.closer.one_pass(np.ascontiguousarray(view[:, ::mirror]))
+            sides = xywh[2:] * side / longest
+            there = iou(seen.xywh, np.r_[1.2 * side - sides / 2, sides]) > _SAME_FACE
+            scores.append(seen.score[there].max(initial=0))
+        return float(np.mean(scores))
 
 
 def search_protected(search: Search, alignment: Alignment, known: Rows, runner: Runner) -> Rows:
@@ -141,7 +164,7 @@ class _Searcher:
                     found.append(row)
         return table.joined(found)
 
-    def _row(self, pair: FramePair, xywh: np.ndarray) -> Rows:
+    def _row(self, pair: FramePair, xywh: NDArray[np.float64]) -> Rows:
         left, top, width, height = pair.placement.to_original(xywh[None])[0]
         box = [round(edge) for edge in (left, top, left + width, top + height)]
         finding, _, values = table.Judged.of(pair, box, table.SEARCHED)
@@ -153,9 +176,3 @@ class _Searcher:
             row["finding"] = FINDINGS.index(Finding.OTHER_FACE)
         row["corners"] = np.rint([*xywh[:2], *(xywh[:2] + xywh[2:])])
         return row
-
-
-def _reduced(image: Image, longest: int) -> Image:
-    factor = longest / max(image.shape[:2])
-    size = max(round(image.shape[1] * factor), 1), max(round(image.shape[0] * factor), 1)
-    return resized(image, size) if factor < 1 else image

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from veilmeter.metrics.exposure import Finding
 from veilmeter.results.audit import FileAudit, Leak, Verdict, frame_list, runs
 
 #: What `--accept` can allow.
@@ -18,6 +19,8 @@ def decide(audit: FileAudit, accept: frozenset[str], *, blank: bool = False) -> 
     if audit.exposed:
         where = frame_list(runs(audit.exposed_frames), 8)
         failures.insert(0, f"A target is exposed in {_frames(len(audit.exposed_frames))}: {where}.")
+        if any(s.reason == Finding.ADDED.reason for track in audit.tracks for s in track.spans):
+            failures.append("It shows more than the original does. Is the original given first?")
     doubts = list(_doubts(audit, accept, blank))
     audit.verdict = "fail" if failures else "inconclusive" if doubts else "pass"
     audit.reasons = failures + doubts
@@ -73,8 +76,6 @@ def not_checked(files: Sequence[FileAudit], *, searched: bool, accept: frozenset
     weak = {f.name: [each.frame for each in (*f.doubtful, *f.possible)] for f in files}
     if where := _places(weak):
         items.append(f"Whether weak detections are faces, in {where}. See them with --pictures.")
-    if where := _places({file.name: file.slipped_frames for file in files}):
-        items.append(f"What shows at the edge of a box that its cover briefly missed, in {where}.")
     if any(file.window for file in files):
         items.append("Faces in thermal footage, on which the detectors were not trained.")
     return items

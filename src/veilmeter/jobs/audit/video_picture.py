@@ -45,7 +45,7 @@ class Planes(Picture):
         self._planes, self._layout, self._turn = planes_of(frame), layout, turn
         self._reformatter, self._steps = reformatter, plane_steps(layout, len(self._planes))
         self.size = turn.size(frame.width, frame.height)
-        unit = 2.0 ** (8 - layout.bits)
+        unit = self.step = 2.0 ** (8 - layout.bits)
         full = layout.tags.color_range == ColorRange.JPEG
         luma, chroma = (1, 1) if full else (255 / 219, 255 / 224)
         #: Each plane's gain and offset, to levels with black and grey at 0.

@@ -22,6 +22,9 @@ STEEP, FLAT = 6, 2
 ENOUGH = 12
 #: The share of them that must agree. Covers and captions account for the others.
 AGREEING = 0.45
+#: Blurring all of a picture leaves its shapes more alike than this. A crop of a plain scene
+#: that is taken for the whole of it does not.
+_ALIKE = 0.95
 _AROUND, _WIDER = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
 
 
@@ -172,7 +175,7 @@ def _gain(ours: Levels, theirs: Levels, outside: NDArray[np.bool_]) -> float | N
 def _coarsely_alike(ours: Levels, theirs: Levels, free: NDArray[np.bool_]) -> bool:
     a, b = (np.asarray(cv2.blur(each, (7, 7)))[free] for each in (ours, theirs))
     a, b = a - a.mean(), b - b.mean()
-    return bool(abs(a @ b) > 0.8 * np.linalg.norm(a) * np.linalg.norm(b))
+    return bool(abs(a @ b) > _ALIKE * np.linalg.norm(a) * np.linalg.norm(b))
 
 
 def _cells_of(
