@@ -159,3 +159,19 @@ def test_london_faces_on_their_side_or_upside_down(data):
             found.append(len(detector(framed)) > 0)
     print(f"found {sum(found)} of {len(found)}")
     assert np.mean(found) > 0.8  # 0.36 without the turned look
+
+
+@needs_yunet
+def test_a_crowd_gets_few_doubtful_boxes_from_the_coarse_scales(data):
+    heads = [
+        cv2.imread(str(path))[40:420, 95:355, ::-1] for path in sorted(data.glob("London/*/2*"))
+    ]
+    crowd = np.full((1080, 1920, 3), (70, 120, 180), np.uint8)
+    for place, head in enumerate(heads[:50]):
+        top, left = 20 + 210 * (place // 10), 30 + 190 * (place % 10)
+        crowd[top : top + 133, left : left + 91] = cv2.resize(
+            head, (91, 133), interpolation=cv2.INTER_AREA
+        )
+    scores = YuNet(threshold=0.2)(crowd).score
+    assert (scores > 0.8).sum() == 50
+    assert len(scores) < 75

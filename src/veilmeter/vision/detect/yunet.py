@@ -19,6 +19,8 @@ from veilmeter.vision.overlap import intersections
 
 #: The narrowest and widest face that one pass finds well, in its own pixels.
 NARROWEST, WIDEST = 12, 240
+#: A doubtful answer this narrow counts only at the finest scale.
+SPECK = 16
 #: A tile's activations stay in the processor's cache, which nearly halves a pixel's cost.
 TILE = 640
 #: A face that is wider, and lies across two tiles, is seen whole at a coarser scale.
@@ -68,15 +70,18 @@ class YuNet(Detector):
         height, width = image.shape[:2]
         found: list[Faces] = []
         cut: list[bool] = []
-        scale = NARROWEST / self.min_face
+        scale = finest = NARROWEST / self.min_face
         level = image
         while True:
             if scale < 1:
                 size = max(1, round(width * scale)), max(1, round(height * scale))
                 level = resized(level, size)
             for faces, at_edge in self._by_tiles(level, max(scale, 1)):
-                cut.extend(at_edge)
-                found.append(faces.mapped((width / level.shape[1], height / level.shape[0])))
+                # Among specks the network sees faces everywhere. A finer scale saw them better.
+                speck = (faces.xywh[:, 2] * max(scale, 1) < SPECK) & (faces.score < CLEAR)
+                kept = ~speck | (scale == finest)
+                cut.extend(at_edge[kept])
+                found.append(faces[kept].mapped((width / level.shape[1], height / level.shape[0])))
             if min(width, height) * scale <= WIDEST and max(width, height) * scale <= TILE:
                 return self._after_second_look(image, Faces.joined(found), np.array(cut, bool))
             scale /= self.scale_step
