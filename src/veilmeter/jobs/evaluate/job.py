@@ -54,7 +54,7 @@ def evaluate_sequences(
     result = EvaluateResult(
         detail_version=DETAIL_VERSION,
         settings={"filters": [str(setting) for setting in settings], "seed": seed},
-        inputs=[describe_input(given) for given in (*sources, *box_files)],
+        inputs=[*map(describe_input, sources), *map(describe_input, box_files)],
         sequences=[],
         summary=[],
         means=[],

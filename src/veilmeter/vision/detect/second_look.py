@@ -57,7 +57,7 @@ def _turned_pass(graph: bytes, image: Image, threshold: float, quarter_turns: in
     """The faces that show once the picture is turned anticlockwise, in its own pixels."""
     if not quarter_turns:
         return one_pass(graph, image, threshold)
-    turned = np.asarray(cv2.rotate(image, cv2.ROTATE_90_COUNTERCLOCKWISE))
+    turned = np.asarray(cv2.rotate(image, cv2.ROTATE_90_COUNTERCLOCKWISE), np.uint8)
     faces, width = _turned_pass(graph, turned, threshold, quarter_turns - 1), image.shape[1]
     (x, y, w, h), points = faces.xywh.T, faces.landmarks
     return Faces(

@@ -130,7 +130,7 @@ def _apart(boxes: NDArray[np.float64], faces: NDArray[np.float64]) -> NDArray[np
     touching = [
         (intersections(box, faces) > np.minimum(areas, box[2] * box[3]) / 4).any() for box in boxes
     ]
-    return boxes[~np.array(touching, bool)]
+    return np.asarray(boxes[~np.array(touching, bool)])
 
 
 class _Span(NamedTuple):
