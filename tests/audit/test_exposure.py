@@ -99,6 +99,7 @@ def test_blocks_of_20_pixels_fail_on_a_close_up(tmp_path):
 def test_obscured_passes_only_when_accepted():
     frames, boxes = clip(2, width=60)
     protected = treated(frames, boxes, OBSCURING["large blocks"])
+    assert "only obscured in 2 frames: 0-1." in audit(frames, protected, boxes).reasons[0]
     result = audit(frames, protected, boxes, accept="obscured")
     assert (result.verdict, result.files[0].obscured) == ("pass", 2)
     assert any("obscured" in line for line in result.not_checked)
@@ -248,6 +249,13 @@ def test_the_eyes_one_eye_or_the_mouth_are_exposed_in_any_fill(part, fill):
 
     frames, boxes = clip(1, width=60)
     assert audit(frames, treated(frames, boxes, treat), boxes).exposed_frames == [0]
+
+
+@pytest.mark.parametrize("end", [0, 255])
+def test_a_thin_mask_whose_features_the_codec_took_does_not_pass(end, tmp_path):
+    frames, boxes = clip(4, width=20)
+    protected = treated(frames, boxes, lambda r: np.rint(r * 0.1 + end * 0.9))
+    assert audit(frames, write(tmp_path / "p.mp4", protected, crf=33), boxes).verdict != "pass"
 
 
 def test_a_thin_mask_is_no_echo_of_a_clear_frame(tmp_path):

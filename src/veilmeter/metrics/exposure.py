@@ -196,10 +196,19 @@ def _judge_fill(ours: Levels, theirs: Levels, fill: Mask, left: Mask, grid: _Gri
             return Finding.FAINT
         if amplitude[0] >= 2.5:
             return Finding.COARSE
-        if shaded or features >= RECOGNISABLE or (shading >= 0.7 and len(fill) > GRIDS[0]):
+        dimmed = _may_be_dimmed(float(np.vdot(ours[0], weights)), colour[0])
+        if shaded or dimmed or (shading >= 0.7 and len(fill) > GRIDS[0]):
             return Finding.TRACE
     own_tone = _is_own_tone(ours.mean(axis=(1, 2)), colour, amplitude[0])
     return Finding.COARSE if own_tone else Finding.FILLED
+
+
+def _may_be_dimmed(ours: float, theirs: float) -> bool:
+    """Whether a cover's level is that of a black or white mask that lets about a tenth through.
+
+    A codec can take a small face's features from such a mask, and leave the tone of its skin.
+    """
+    return any(4 <= abs(theirs - end) <= 0.13 * abs(ours - end) for end in (0, 255))
 
 
 def _judge_rest(ours: Levels, theirs: Levels, spread: float, grid: _Grid) -> Finding:

@@ -18,6 +18,8 @@ DISTINCT = 12
 #: A box that is longer for its width is judged in square parts, so that a head is not lost in a
 #: body, nor the ends of a number plate in its middle.
 ELONGATED, MOST_PARTS = 2.0, 6
+#: Stored values that lie closer than this many levels can hold what `judge` takes for even.
+FINE_STEP = 0.1
 FINDINGS = list(Finding)
 
 
@@ -62,7 +64,11 @@ def _judge_part(original: Picture, placed: Placed, box: Corners) -> Finding:
     if pixels < SPECK:
         return judge_speck(ours, theirs[..., :3])
     finding = judge(ours, theirs[..., :3])
-    if finding.state != "exposed" and placed.step < 1 and _shows_in_low_bits(ours, theirs, placed):
+    if (
+        finding.state != "exposed"
+        and placed.step < FINE_STEP
+        and _shows_in_low_bits(ours, theirs, placed)
+    ):
         return Finding.FAINT
     if theirs.shape[2] == 4 and (alpha := theirs[..., 3:]).min() < 250:
         traced = judge(ours, np.repeat(alpha, 3, axis=2)) if np.ptp(alpha) else Finding.FILLED
@@ -75,12 +81,15 @@ def _judge_part(original: Picture, placed: Placed, box: Corners) -> Finding:
 
 
 def _shows_in_low_bits(ours: Levels, theirs: Levels, placed: Placed) -> bool:
-    """With more than 8 bits, a whole face fits between two levels of what a viewer shows."""
+    """With 16 bits, a whole face fits between two levels of what a viewer shows."""
     rim = len(theirs) // 4
     middle = theirs[rim:-rim, rim:-rim, :3]
-    gain = min(1 / placed.step, float(ours.std() / (middle.std(axis=(0, 1)).max() + 1e-6)))
-    if gain <= 1:
+    spread = middle.std(axis=(0, 1)).max()
+    if (
+        not 0 < spread < 0.5
+    ):  # More has been judged as it is. Stretched, a codec's ripple would tell.
         return False
+    gain = min(1 / placed.step, ours.std() / spread)
     stretched = (theirs[..., :3] - middle.mean(axis=(0, 1))) * np.float32(gain) + ours.mean()
     return judge(ours, stretched).state == "exposed"
 

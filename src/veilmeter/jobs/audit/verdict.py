@@ -107,9 +107,12 @@ def _doubts(audit: FileAudit, accept: frozenset[str], blank: bool) -> Iterator[s
     elif blank:
         yield "Every target is blank in the original too. Check the boxes, and which is which."
     if audit.obscured and "obscured" not in accept:
+        spans = (span for track in audit.tracks for span in track.spans if span.state == "obscured")
+        frames = sorted({frame for span in spans for frame in range(span.first, span.last + 1)})
         yield (
-            f"Coarse appearance may remain in {audit.obscured:,} of the boxes, which are only "
-            "obscured. If that is enough, add --accept obscured."
+            f"A target is only obscured in {_frames(len(frames))}: {frame_list(runs(frames), 8)}. "
+            "Its coarse appearance or an edge of it remains. If that is enough, add --accept "
+            "obscured."
         )
 
 
