@@ -12,7 +12,10 @@ import veilmeter
 from tests.audit.footage import clip, ellipse, leaving, mosaic, noise, only_colour, treated, write
 from tests.pictures import PORTRAIT
 from veilmeter.boxes import Boxes
-from veilmeter.metrics.exposure import judge
+from veilmeter.jobs.audit.judging import FINDINGS
+from veilmeter.jobs.audit.rows import EXPOSED, ROW, states
+from veilmeter.jobs.audit.transients import without_transients
+from veilmeter.metrics.exposure import Finding, judge
 from veilmeter.portrait import FACE
 
 EXPOSING = {
@@ -256,6 +259,17 @@ def test_a_thin_mask_whose_features_the_codec_took_does_not_pass(end, tmp_path):
     frames, boxes = clip(4, width=20)
     protected = treated(frames, boxes, lambda r: np.rint(r * 0.1 + end * 0.9))
     assert audit(frames, write(tmp_path / "p.mp4", protected, crf=33), boxes).verdict != "pass"
+
+
+@pytest.mark.parametrize(
+    ("width", "masked", "exposed"), [(10, [9], []), (10, range(20), range(20)), (20, [9], [9])]
+)
+def test_only_a_passing_likeness_in_a_tiny_fill_is_ripple(width, masked, exposed):
+    rows = np.zeros(20, ROW)
+    rows["frame"], rows["xywh"][:, 2:] = range(20), width
+    rows["finding"] = FINDINGS.index(Finding.FILLED)
+    rows["finding"][list(masked)] = FINDINGS.index(Finding.FAINT)
+    assert np.flatnonzero(states(without_transients(rows)) == EXPOSED).tolist() == list(exposed)
 
 
 def test_a_thin_mask_is_no_echo_of_a_clear_frame(tmp_path):

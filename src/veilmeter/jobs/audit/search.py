@@ -36,7 +36,7 @@ THRESHOLD, MIN_FACE, SCALE_STEP = 0.25, 9, 2
 LOOKS = (40, 80)
 #: A doubtful face of this width is also set straight by these angles.
 NARROWEST_TILTED, TILTS = 16, (-45, 45)
-#: A score that needs no closer look, and that a face must reach once it is set straight.
+#: A score that needs no closer look, and that a face must reach once it is turned or tilted.
 PLAIN = 0.85
 #: The longer side for Viola-Jones, and for the turned pictures.
 CASCADE_SIDE, TURNED_SIDE = 640, 960
@@ -85,8 +85,8 @@ class Search:
             small = reduced(image, TURNED_SIDE)
             turned = orientation.upright(small)
             faces = self._confirmed(turned, YuNet(0.5, graph=self.closer.graph)(turned))
-            # A turned picture offers new things to mistake, so only a sure face counts.
-            faces = faces[faces.score >= SURE]
+            # A turned picture offers new things to mistake, so only a plain face counts.
+            faces = faces[faces.score >= PLAIN]
             size = turned.shape[1], turned.shape[0]
             back = Placement(size, orientation.size(*size), orientation, (1, 1))
             corners = np.hstack([faces.xywh[:, :2], faces.xywh[:, :2] + faces.xywh[:, 2:]])

@@ -10,6 +10,8 @@ from veilmeter.metrics.exposure import Finding
 REACH = 12
 #: A trace in a smaller share of those frames is ripple that fits the original by chance.
 LASTING = 0.3
+#: In a narrower box, such ripple can fit well enough to look like a face under a mask.
+TINY = 12
 #: Standard deviations by which a track's noise must lean towards the original to hold it.
 LEANING = 6
 _VISIBLE, _FEATURES, _FAINT, _TRACE, _ECHO, _FILLED = (
@@ -58,5 +60,6 @@ def _settled(rows: Rows) -> np.ndarray:
         return np.asarray(ends[1] - ends[0])
 
     rare = near(rows["finding"] < _FILLED) < LASTING * near(np.ones(len(rows), bool))
-    findings[(findings == _TRACE) & rare] = _FILLED
+    tiny = rows["xywh"][:, 2:].min(axis=1) < TINY
+    findings[((findings == _TRACE) | ((findings == _FAINT) & tiny)) & rare] = _FILLED
     return np.array(findings)
