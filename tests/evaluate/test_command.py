@@ -164,6 +164,13 @@ def test_a_result_shows_itself_and_gives_rows():
     assert pandas.DataFrame(result.rows())["filter"].tolist() == ["blur", "<b>"]
 
 
+def test_polars_takes_rows_whose_kind_changes_late():
+    polars = pytest.importorskip("polars")
+    result = veilmeter.evaluate(*clip(2), filters="blur,blur=3:9,mask=0.9,pixelate=25%")
+    frame = polars.DataFrame(result.rows())
+    assert (frame["size"][-2], frame["share"][-1], frame["intensity"][99]) == (0.9, 0.25, 100)
+
+
 def test_help_loads_no_heavy_library():
     code = "import sys, veilmeter.cli as c; c.run(['--help']); sys.exit('numpy' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

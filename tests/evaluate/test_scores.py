@@ -96,7 +96,7 @@ def test_chunks_that_split_frames_and_settings_change_no_score(result, monkeypat
         split.scores("boxes")["utility"], result.scores("boxes")["utility"]
     )
     for ours, theirs in zip(split.rows(), result.rows(), strict=True):
-        assert ours == pytest.approx(theirs, abs=1e-12)
+        assert ours == pytest.approx(theirs, abs=1e-12, nan_ok=True)
 
 
 def test_cumulative_row_weighs_sequences_equally(tmp_path):

@@ -46,7 +46,7 @@ class ApplyResult(Result):
         outcomes = {file.outcome for file in self.files}
         return 2 if "failed" in outcomes else int("withheld" in outcomes)
 
-    def rows(self) -> list[dict[str, Cell]]:
+    def _flat_rows(self) -> list[dict[str, Cell]]:
         return [flat(file, exclude=["notes"]) for file in self.files]
 
     def table(self) -> Table:

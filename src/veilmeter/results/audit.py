@@ -151,7 +151,7 @@ class AuditResult(Result, Scored):
         name = "found/" if self.batch else "found.txt"
         return name if any(file.found for file in self.files) else None
 
-    def rows(self) -> list[dict[str, Cell]]:
+    def _flat_rows(self) -> list[dict[str, Cell]]:
         """A row for each file."""
         names = ["original", "protected", "verdict", "frames", "exposed", "obscured", "removed"]
         names += [*Scored.model_fields, "original_sha256", "protected_sha256"]

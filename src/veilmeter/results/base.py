@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
+from math import nan
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
 
@@ -50,7 +51,7 @@ class Table:
 
 
 class Result(Model):
-    """The outcome of a command. Each kind gives its own `rows` and `table`."""
+    """The outcome of a command. Each kind gives its own `_flat_rows` and `table`."""
 
     #: The file that `write` fills.
     FILE: ClassVar[str] = "result.json"
@@ -67,7 +68,21 @@ class Result(Model):
     notes: list[str] = Field(default_factory=list)
 
     def rows(self) -> list[dict[str, Cell]]:
-        """The summary as flat rows, ready for `pandas.DataFrame` or `polars.DataFrame`."""
+        """The summary as flat rows, ready for `pandas.DataFrame` or `polars.DataFrame`.
+
+        Polars takes a column's type from its first rows, so each column has one type throughout:
+        among numbers a missing value is NaN, and among text it is "".
+        """
+        rows = self._flat_rows()
+        for name in rows[0] if rows else ():
+            kinds = {type(row[name]) for row in rows}
+            if len(kinds) > 1:
+                for row in rows:
+                    cell = row[name]
+                    row[name] = cell or "" if str in kinds else nan if cell is None else float(cell)
+        return rows
+
+    def _flat_rows(self) -> list[dict[str, Cell]]:
         raise NotImplementedError
 
     def table(self) -> Table:
@@ -77,7 +92,7 @@ class Result(Model):
     def write(self, folder: Path) -> None:
         """Write `result.json`, `summary.csv` and any score files into an existing folder."""
         (folder / self.FILE).write_text(self.to_json(), encoding="utf-8")
-        write_csv(folder / "summary.csv", self.rows())
+        write_csv(folder / "summary.csv", self._flat_rows())
 
     def attach(self, folder: Path) -> None:
         """Learn the folder of `result.json`, for kinds that keep other files beside it."""

@@ -158,7 +158,7 @@ class EvaluateResult(Result):
             Path(path), {info.name: self.scores(level, info.name) for info in self.sequences}
         )
 
-    def rows(self) -> list[dict[str, Cell]]:
+    def _flat_rows(self) -> list[dict[str, Cell]]:
         return [flat(row) for row in self.summary]
 
     def table(self) -> Table:

@@ -154,7 +154,7 @@ class FacesResult(Result):
     def clear(self) -> FacesRow:
         return self.summary[0]
 
-    def rows(self) -> list[dict[str, Cell]]:
+    def _flat_rows(self) -> list[dict[str, Cell]]:
         return [
             flat(row, exclude=("detection_by", "recognition", "by_size"))
             | {"chance": self.chance}

@@ -109,7 +109,7 @@ class StudyResult(Result):
     recognition: list[RecognitionRow]
     agreement: list[Agreement]
 
-    def rows(self) -> list[dict[str, Cell]]:
+    def _flat_rows(self) -> list[dict[str, Cell]]:
         return [flat(row) | {"scripted": self.scripted} for row in self.summary]
 
     def table(self) -> Table:
