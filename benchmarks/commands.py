@@ -2,8 +2,8 @@
 
     python -m benchmarks.commands [part of an input's name, or "others"]
 
-A command and its peer are whole processes, the command's report included. The library call is made
-in a process that has already loaded everything, and writes no report.
+A command and its peer are whole processes. The library call is made in a process that has already
+loaded everything. No peer draws a report, so `report` is timed on its own.
 """
 
 import json
@@ -35,13 +35,13 @@ def encoder(source):
 def jobs(source, boxes):
     """Each job's name, library call, command line, and its peer's name and command line."""
     work = boxes.parent
-    out, report = work / f"out{source.suffix}", ["-o", work / "report", "--overwrite"]
+    out = work / f"out{source.suffix}"
     write = ["-o", out, "--overwrite"]
     return [
         (
             "evaluate, blur and pixelate",
             lambda: veilmeter.evaluate(source, boxes, filters="blur,pixelate"),
-            ["evaluate", source, "--boxes", boxes, "--filters", "blur,pixelate", *report],
+            ["evaluate", source, "--boxes", boxes, "--filters", "blur,pixelate"],
             ("`cv2.quality` script", "evaluate", source, boxes),
         ),
         (
@@ -59,7 +59,7 @@ def jobs(source, boxes):
         (
             "audit, no search",
             lambda: veilmeter.audit(source, out, boxes, search=False),
-            ["audit", source, out, "--boxes", boxes, "--no-search", *report],
+            ["audit", source, out, "--boxes", boxes, "--no-search"],
             ("floor: decode both", "decode", source, out),
         ),
     ]
@@ -87,7 +87,7 @@ def others(work):
         (
             "faces, London, 3 settings",
             lambda: veilmeter.faces(data("London"), filters="blank,mask=0.9,pixelate=25%"),
-            ["faces", data("London"), "--filters", "blank,mask=0.9,pixelate=25%", "-o", work / "f"],
+            ["faces", data("London"), "--filters", "blank,mask=0.9,pixelate=25%"],
         ),
         ("recommend", lambda: veilmeter.recommend(result), ["recommend", result]),
         (

@@ -65,7 +65,7 @@ def photo(folder):
 
 INPUTS = {
     "one 12 MP photo": photo,
-    "10,000 small boxes": lambda to: video(to, *scene((640, 480), 100, [14, 16, 18, 20] * 25, 10)),
+    "10,000 small boxes": lambda to: video(to, *scene((800, 600), 100, [14, 16, 18, 20] * 25, 10)),
     "4K, 50 frames": lambda to: video(to, *scene((3840, 2160), 50, [300, 120, 60], 3)),
     "crowd of 60, 1080p": lambda to: video(to, *scene((1920, 1080), 50, [30, 50, 70] * 20, 12)),
     "2,000 stills": lambda to: stills(to, *scene((480, 360), 2000, [70], 1)),
