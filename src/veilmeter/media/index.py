@@ -11,9 +11,11 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from veilmeter.errors import InputError
 from veilmeter.media.container import damaged, main_stream, open_container
 from veilmeter.media.decoder import NO_TIME, VideoIndex, decode_numbered, is_damaged, packets_from
 from veilmeter.media.limits import check_frames
+from veilmeter.media.still import read_pages
 from veilmeter.media.timing import DEFAULT_FPS, Timing
 from veilmeter.media.truncation import is_whole
 
@@ -55,6 +57,12 @@ def survey(path: Path) -> Survey:
             order = _order_by_decoding(path, first)
         if not len(order):
             raise damaged(path, "has no frame that can be decoded")
+        if container.format.name == "gif" and len(read_pages(path)) > len(order):
+            raise InputError(
+                "has frames that state no delay, which browsers show and FFmpeg skips. Save it "
+                "again with a delay for each frame.",
+                path,
+            )
         keyframes = np.flatnonzero(packets["key"][order] & (order > first))
         # An animation draws each frame over the last, and a palette is sent only when it changes.
         if stream.codec_context.name in ("gif", "apng") or stream.codec_context.pix_fmt == "pal8":

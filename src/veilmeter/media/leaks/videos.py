@@ -11,7 +11,6 @@ from av.stream import Disposition
 
 from veilmeter.media.container import main_stream, open_container
 from veilmeter.media.leaks.contents import XMP, XMP_LEAK, Contents, mapped
-from veilmeter.media.still import read_pages
 
 _PLACE = re.compile(r"location|gps|xyz|latitude", re.IGNORECASE)
 _TEXT = re.compile(r"title|comment|description|artist|author|copyright|keywords|serial", re.I)
@@ -26,7 +25,7 @@ def video_contents(path: Path) -> Contents:
     with open_container(path) as container, mapped(path) as data:
         main = main_stream(container, path)
         _read_streams(container, main, found)
-        used, frames = _read_packets(container, main, found)
+        used = _read_packets(container, main, found)
         name = container.format.name
         if name.startswith("mov"):
             _walk_mp4(data, used, found)
@@ -38,9 +37,6 @@ def video_contents(path: Path) -> Contents:
             found.add_embedded(data, 0, len(data), "inside or after it")
             if XMP.search(data):
                 found.add(*XMP_LEAK)
-        # FFmpeg skips a GIF's frames that state no delay. Browsers show them.
-        if name == "gif":
-            _add_hidden_frames(len(read_pages(path)) - frames, found)
     return found
 
 
@@ -69,26 +65,19 @@ def _read_streams(container: InputContainer, main: av.VideoStream, found: Conten
             found.add_text(name[:40], value)
 
 
-def _read_packets(
-    container: InputContainer, main: av.VideoStream, found: Contents
-) -> tuple[int, int]:
-    """Report what players skip, and give the bytes in all packets and the count of `main`'s."""
-    used, frames, hidden, started = 0, 0, 0, False
+def _read_packets(container: InputContainer, main: av.VideoStream, found: Contents) -> int:
+    """Report what players skip, and give the bytes in all packets."""
+    used, hidden, started = 0, 0, False
     for packet in container.demux():
         used += packet.size
         if packet.size and packet.stream_index == main.index:
             if packet.is_keyframe and not started:
                 started = True
                 _check_crop(main, packet, found)
-            frames += 1
             hidden += packet.is_discard or not started
-    _add_hidden_frames(hidden, found)
-    return used, frames
-
-
-def _add_hidden_frames(count: int, found: Contents) -> None:
-    if count > 0:
-        found.add("hidden_frames", f"frames that some players skip ({count:,}), and are unchecked")
+    if hidden:
+        found.add("hidden_frames", f"frames that some players skip ({hidden:,}), and are unchecked")
+    return used
 
 
 def _check_crop(
