@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import cv2
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from veilmeter.execution.cancel import watch
@@ -16,6 +17,7 @@ from veilmeter.execution.cancel import watch
 Submit: TypeAlias = Callable[[Any], Callable[[], Any]]
 #: How long stopped chunks get to clean up before the caller moves on.
 GRACE_SECONDS = 0.7
+KEPT_BYTES = 2**24
 
 
 class Pool(Protocol):
@@ -60,6 +62,9 @@ class ThreadPool:
         self._executor = ThreadPoolExecutor(threads, "veilmeter", watch, (self._cancelled,))
         self._unfinished: set[Future[Any]] = set()
         self._restore = one_thread_per_library()
+        # glibc hands freed memory back unless it has seen a block this large. Faulting it in
+        # again for each picture took a third of an audit of small stills.
+        np.empty(KEPT_BYTES, np.uint8)
 
     def slots(self) -> int:
         return self._threads

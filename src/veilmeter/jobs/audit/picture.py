@@ -69,13 +69,18 @@ def _read(source: Source, frames: list[int]) -> Iterator[Picture]:
     return video_pictures(source, frames)
 
 
-def scaled(samples: NDArray[Any], size: Size) -> Levels:
-    """Averaged down or interpolated up. A large reduction averages 8x8 samples of each cell."""
+def scaled(samples: NDArray[Any], size: Size, mix: Levels | None = None) -> Levels:
+    """Averaged down or interpolated up. A large reduction averages 8x8 samples of each cell.
+
+    `mix` makes one channel of several first, which leaves less to average.
+    """
     height, width = samples.shape[:2]
     if width > 8 * size[0] and height > 8 * size[1]:
         samples = cv2.resize(samples, (4 * size[0], 4 * size[1]), interpolation=cv2.INTER_LINEAR)
     method = cv2.INTER_AREA if width * height > size[0] * size[1] else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(samples.astype(np.float32), size, interpolation=method))
+    levels = samples.astype(np.float32)
+    mixed = levels if mix is None else cv2.transform(levels, mix)
+    return np.asarray(cv2.resize(mixed, size, interpolation=method))
 
 
 def size_within(size: Size, longest: float) -> Size:
@@ -99,6 +104,8 @@ class Pixels(Picture):
             self.step = 255 / (self._window[1] - self._window[0])
 
     def luma(self, corners: Corners, size: Size) -> Levels:
+        if self._pixels.dtype == np.uint8 and self._pixels.shape[2:] == (3,):
+            return scaled(self._cut(corners), size, _LUMA)
         levels = self._levels(corners, size)
         if levels.shape[2] < 3:
             return np.ascontiguousarray(levels[..., 0])
