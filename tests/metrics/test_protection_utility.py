@@ -7,6 +7,7 @@ from skimage.metrics import structural_similarity
 from tests import naive
 from tests.pictures import KINDS, pairs, picture, regions
 from veilmeter import InputError, detail, protection, utility
+from veilmeter.metrics.grey import grey_stack
 from veilmeter.metrics.original import Original
 
 
@@ -60,6 +61,11 @@ def test_utility_of_flat_halves_at_every_level():
         a[:, 200:] = level
         for b in (255 - a, np.maximum(a, 1) - 1, np.full_like(a, level)):
             assert utility(a, b) == pytest.approx(naive.utility(a, b), abs=1e-4)
+
+
+def test_grey_equals_opencv_on_every_colour():
+    colours = np.arange(2**24, dtype="<u4").view(np.uint8).reshape(4096, 4096, 4)[..., :3].copy()
+    assert np.array_equal(grey_stack(colours[None])[0], naive.grey(colours))
 
 
 def test_by_hand():

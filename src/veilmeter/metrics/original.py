@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from veilmeter.images import Image, to_grey
 from veilmeter.metrics.detail import surviving_detail
+from veilmeter.metrics.grey import grey_stack
 from veilmeter.metrics.protection import hellinger, histogram_roots
 from veilmeter.metrics.thumbnails import Floats, thumbnails
 from veilmeter.metrics.utility import mean_ssim
@@ -52,11 +53,11 @@ class Original:
 
     def _greys(self, outputs: Image) -> Image:
         # The kernels check no bounds.
-        if outputs.shape[1:3] != self._grey.shape:
+        if outputs.shape[1:] not in (self._grey.shape, (*self._grey.shape, 3)):
             raise ValueError(f"{outputs.shape[1:]} is not the original's {self._region.shape}")
         if outputs.ndim == 3:
             return _plain(outputs)
-        return to_grey(outputs.reshape(-1, *outputs.shape[2:])).reshape(outputs.shape[:3])
+        return grey_stack(_plain(outputs))
 
 
 def _plain(pixels: Image) -> Image:
