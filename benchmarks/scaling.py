@@ -48,6 +48,9 @@ def growth(work):
         done = process(*VEILMETER, "evaluate", *arguments, "--intensity", INTENSITY, "--jobs", jobs)
         row(title, jobs, done.seconds, round(done.megabytes))
 
+    for jobs in (1, CORES):
+        done = process(*VEILMETER, "evaluate", data("ETH-Sunnyday"), "--jobs", jobs)
+        row("ETH Sunnyday, all 100 intensities", jobs, done.seconds, round(done.megabytes))
     once, tenfold = repeated(work / "1", 1), repeated(work / "10", 10)
     run("ETH Sunnyday", 1, once)
     run("ETH Sunnyday", CORES, once)
@@ -76,7 +79,7 @@ def chunk_costs(work):
     with LocalCluster(n_workers=CORES, threads_per_worker=1, **options) as cluster:
         row("Dask: the same", 1e3 * per_chunk(scheduler=cluster.scheduler_address) / count)
     boxes = veilmeter.Boxes.of(np.arange(6 * count) // 6, [[0, 0, 1, 1]] * 6 * count)
-    targets = Targets.of(open_source(np.zeros((count, 2, 2), np.uint8)), boxes, "given")
+    targets = Targets.of(open_source(np.zeros((count, 8, 8), np.uint8)), boxes, "given")
     totals = Totals(targets, [list(range(302))], work, 0, per_box=False)
     row(
         "add to the totals",

@@ -40,18 +40,20 @@ def script_seconds(script, filters, every):
 
 def sweeps(scratch):
     sequence = data("ETH-Sunnyday")
-    header("Sweep", "Script", "Script, s", "Library, s", "Speed-up", "Command, s", "Speed-up", "MB")
+    header("Sweep", "Script", "Its s", "Library", "Command", "Command and report", "MB")
     for filters, scripts in (
         (DEFAULT_FILTERS, [(baseline.plain, 60)]),
         ("blur,pixelate", [(baseline.plain, 12), (baseline.careful, 1)]),
     ):
         library = seconds(veilmeter.evaluate, sequence, filters=filters)
-        command = process(*VEILMETER, "evaluate", sequence, "--filters", filters, "-o", scratch)
+        line = *VEILMETER, "evaluate", sequence, "--filters", filters
+        command, reporting = process(*line), process(*line, "-o", scratch)
         shutil.rmtree(scratch)
         for script, every in scripts:
             theirs = script_seconds(script, filters, every)
-            ours = library, theirs / library, command.seconds, theirs / command.seconds
-            row(filters, script.__name__, theirs, *ours, round(command.megabytes))
+            times = library, command.seconds, reporting.seconds
+            ours = (f"{each:.1f} s, {theirs / each:.1f}x" for each in times)
+            row(filters, script.__name__, theirs, *ours, round(reporting.megabytes))
 
 
 def utility():
