@@ -61,15 +61,20 @@ def make_clip(folder, count):
     return folder / "in.mp4", folder / "boxes.txt"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def clip_arguments(description, frames):
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--video", type=Path)
     parser.add_argument("--boxes", type=Path)
-    parser.add_argument("--frames", type=int, default=600)
+    parser.add_argument("--frames", type=int, default=frames)
     parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
     if bool(given.video) != bool(given.boxes):
         parser.error("give --video and --boxes together")
+    return given
+
+
+def main():
+    given = clip_arguments(__doc__, frames=600)
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "out.mp4")
         video, boxes = (

@@ -7,7 +7,6 @@ All are whole processes on all cores, run in turn; the best of each is kept. Wit
 protected file is `apply`'s default output. For the calibration, see `benchmarks.audit_calibration`.
 """
 
-import argparse
 import sys
 import tempfile
 from pathlib import Path
@@ -15,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import veilmeter
-from benchmarks.apply import make_clip
+from benchmarks.apply import clip_arguments, make_clip
 from benchmarks.timing import CORES, VEILMETER, header, process, row
 from veilmeter.annotations import write_mot
 
@@ -31,14 +30,7 @@ for path in sys.argv[1:]:
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--video", type=Path)
-    parser.add_argument("--boxes", type=Path)
-    parser.add_argument("--frames", type=int, default=1800)
-    parser.add_argument("--repeats", type=int, default=3)
-    given = parser.parse_args()
-    if bool(given.video) != bool(given.boxes):
-        parser.error("give --video and --boxes together")
+    given = clip_arguments(__doc__, frames=1800)
     with tempfile.TemporaryDirectory() as scratch:
         out, video, box_files = Path(scratch, "out.mp4"), given.video, {"": given.boxes}
         if video is None:
