@@ -37,6 +37,10 @@ class BoxOptions:
     frame_offset: int = 0
     #: Keep only these frames of the footage, counted from 0.
     frames: range | None = None
+    #: The file counts only every n-th frame; None where the user has not said.
+    frame_step: int | None = None
+    #: The user's answers to doubts about how the boxes fit the footage.
+    reading: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,24 @@ def box_options(
     min_score: float | None,
     frame_offset: int,
     frames: str | range | None = None,
+    *,
+    step: int | None = None,
+    reading: str | None = None,
 ) -> BoxOptions:
-    names = labels.split(",") if isinstance(labels, str) else labels or ()
-    kept = tuple(name.strip() for name in names if name.strip())
-    return BoxOptions(boxes_format, kept or None, min_score, frame_offset, frame_range(frames))
+    return BoxOptions(
+        boxes_format,
+        _names(labels) or None,
+        min_score,
+        frame_offset,
+        frame_range(frames),
+        step,
+        _names(reading and reading.lower()),
+    )
+
+
+def _names(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    names = given.split(",") if isinstance(given, str) else given or ()
+    return tuple(name.strip() for name in names if name.strip())
 
 
 def frame_range(frames: str | range | None) -> range | None:

@@ -46,6 +46,8 @@ def evaluate(
     labels: str | Iterable[str] | None = None,
     min_score: float | None = None,
     frame_offset: int = 0,
+    frame_step: int | None = None,
+    boxes_reading: str | None = None,
     frames: str | range | None = None,
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
@@ -79,8 +81,8 @@ def evaluate(
         thermal_offset: the thermal camera's time at the first visible frame, in seconds.
         fps, thermal_fps: frame rates to pair by, for footage that has no times of its own.
         refine: also score `thermal-refined`, with each track shifted to fit the visible edges.
-        boxes_format, labels, min_score, frame_offset, frames: how to read the boxes, and which
-            of them to keep.
+        boxes_format, labels, min_score, frame_offset, frame_step, boxes_reading, frames: how to
+            read the boxes, and which to keep.
         out: a folder for `result.json`, `summary.csv`, `report.html`, `figures/` and `scores/`.
         pictures: show regions of the footage in the report.
         frames_csv: also write each frame's scores to `frames.csv` in `out`.
@@ -100,6 +102,8 @@ def evaluate(
         labels=labels,
         min_score=min_score,
         frame_offset=frame_offset,
+        frame_step=frame_step,
+        boxes_reading=boxes_reading,
         frames=frames,
         thermal=thermal,
         thermal_boxes=thermal_boxes,

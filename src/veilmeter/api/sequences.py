@@ -97,7 +97,13 @@ def plan_sequences(
             source,
             each,
             box_options(
-                each.boxes_format, each.labels, each.min_score, each.frame_offset, each.frames
+                each.boxes_format,
+                each.labels,
+                each.min_score,
+                each.frame_offset,
+                each.frames,
+                step=each.frame_step,
+                reading=each.boxes_reading,
             ),
             None if each.thermal is None else open_source(each.thermal),
             ThermalOptions(

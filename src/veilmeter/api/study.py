@@ -44,6 +44,8 @@ def create(
     labels: str | Iterable[str] | None = None,
     min_score: float | None = None,
     frame_offset: int = 0,
+    frame_step: int | None = None,
+    boxes_reading: str | None = None,
     frames: str | range | None = None,
     overwrite: bool = False,
     seed: int = 0,
@@ -85,6 +87,8 @@ def create(
         labels=labels,
         min_score=min_score,
         frame_offset=frame_offset,
+        frame_step=frame_step,
+        boxes_reading=boxes_reading,
         frames=frames,
     )
     notes: list[str] = []

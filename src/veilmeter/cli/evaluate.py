@@ -48,6 +48,8 @@ def evaluate(
     labels: options.Labels = None,
     min_score: options.MinScore = None,
     frame_offset: options.FrameOffset = 0,
+    frame_step: options.FrameStep = None,
+    boxes_reading: options.BoxesReading = None,
     frames: options.Frames = None,
     frames_csv: Annotated[
         bool, Option("--frames-csv", help="Also write each frame's scores as CSV.")
@@ -87,6 +89,8 @@ def evaluate(
         labels=labels,
         min_score=min_score,
         frame_offset=frame_offset,
+        frame_step=frame_step,
+        boxes_reading=boxes_reading,
         frames=frames,
         out=out,
         overwrite=overwrite,

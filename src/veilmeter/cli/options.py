@@ -71,6 +71,20 @@ MinScore = Annotated[
 FrameOffset = Annotated[
     int, Option(metavar="N", help="Add this to the frame numbers in the box file.")
 ]
+FrameStep = Annotated[
+    int | None,
+    Option(
+        min=1, metavar="N", help="The box file counts only every Nth frame. 1 if it skips none."
+    ),
+]
+BoxesReading = Annotated[
+    str | None,
+    Option(
+        metavar="LIST",
+        help="Settles a doubt. On turned pictures: upright or stored. On numbered images: "
+        "in-order, names-from-0 or names-from-1.",
+    ),
+]
 Frames = Annotated[
     str | None, Option(metavar="FIRST:LAST[:STEP]", help="Use only these frames, counted from 0.")
 ]

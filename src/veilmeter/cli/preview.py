@@ -18,6 +18,8 @@ def preview(
     labels: options.Labels = None,
     min_score: options.MinScore = None,
     frame_offset: options.FrameOffset = 0,
+    frame_step: options.FrameStep = None,
+    boxes_reading: options.BoxesReading = None,
     frames: options.Frames = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -34,6 +36,8 @@ def preview(
         labels=labels,
         min_score=min_score,
         frame_offset=frame_offset,
+        frame_step=frame_step,
+        boxes_reading=boxes_reading,
         frames=frames,
         out=out,
         overwrite=overwrite,

@@ -25,6 +25,8 @@ class Entry:
     labels: str | Iterable[str] | None = None
     min_score: float | None = None
     frame_offset: int = 0
+    frame_step: int | None = None
+    boxes_reading: str | None = None
     frames: str | range | None = None
     thermal: Any = None
     thermal_boxes: Any = None
@@ -42,11 +44,13 @@ _PATH, _NUMBERS = "a path in quotes", "a path in quotes, or rows of numbers"
 _KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(("source", "boxes", "thermal", "thermal_boxes"), ((str,), _PATH)),
     **dict.fromkeys(("homography", "point_pairs"), ((str, list), _NUMBERS)),
-    **dict.fromkeys(("name", "boxes_format", "frames"), ((str,), "text in quotes")),
+    **dict.fromkeys(
+        ("name", "boxes_format", "boxes_reading", "frames"), ((str,), "text in quotes")
+    ),
     **dict.fromkeys(
         ("min_score", "thermal_offset", "fps", "thermal_fps"), ((int, float), "a number")
     ),
-    "frame_offset": ((int,), "a whole number"),
+    **dict.fromkeys(("frame_offset", "frame_step"), ((int,), "a whole number")),
     "labels": ((str, list), "text in quotes, or a list of such"),
     "protected": ((dict,), 'a table such as { deface = "out.mp4" }'),
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations.request import Request
+from veilmeter.annotations.request import Footage, Request
 from veilmeter.annotations.rows import checked_boxes
 from veilmeter.annotations.table import Table, read_bytes, read_text
 from veilmeter.boxes import Boxes
@@ -78,7 +78,7 @@ def _labels(classes: NDArray[np.float64], path: Path, is_ground_truth: bool) -> 
     return np.array([names.get(n, f"{n:g}") for n in numbers.tolist()], object)[rows]
 
 
-def write_mot(boxes: Boxes, path: str | PathLike[str]) -> None:
+def write_mot(boxes: Boxes, path: str | PathLike[str], footage: Footage | None = None) -> None:
     """Write MOT's ten columns, to a millionth of a pixel. Stage `path` with `output.py`.
 
     Column 7 holds the scores, or else the flags. Where it cannot tell the whole story,
