@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from veilmeter.errors import InputError
 from veilmeter.images import Image
+from veilmeter.media.orientation import Orientation
 
 
 class Source(ABC):
@@ -41,11 +42,22 @@ class Source(ABC):
     window: tuple[int, int] | None = None
     #: The box file that belongs to the footage: a MOT sequence's `gt/gt.txt`.
     default_boxes: Path | None = None
+    #: The upright width of a pixel over its height, as the footage is tagged.
+    pixel_shape: float = 1.0
+    #: Tagged as woven from two fields, which are alternate rows of the stored picture.
+    interlaced: bool = False
+    #: Tagged as an equirectangular view of a sphere; in a folder, any of its images.
+    spherical: bool = False
     #: Oddities that do not stop a run, for the result's notes.
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.sizes)
+
+    @property
+    def orientations(self) -> Sequence[Orientation]:
+        """For each frame, what turned its stored pixels upright."""
+        return [Orientation()] * len(self)
 
     @abstractmethod
     def read(self, frames: Iterable[int]) -> Iterator[Image]:

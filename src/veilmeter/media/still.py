@@ -19,6 +19,7 @@ from veilmeter.errors import InputError
 from veilmeter.images import Size
 from veilmeter.media.limits import check_frames, check_pixels, too_many_pixels
 from veilmeter.media.orientation import Orientation
+from veilmeter.media.panorama import read_panorama
 
 #: Pillow's name for each format. A file's content decides which of them reads it.
 STILL_FORMATS = {
@@ -35,6 +36,8 @@ STILL_FORMATS = {
 }
 _ENDINGS = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 _GREY_MODES = ("1", "L", "LA")
+#: Densities that differ by a larger factor are a writer's slip, and not the shape of a pixel.
+_MOST_OBLONG = 4
 
 # Our own limit on pixels lies between Pillow's warning and its refusal.
 warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
@@ -49,6 +52,11 @@ class Page(NamedTuple):
     colour: bool
     #: Grey, with more than 8 bits.
     deep: bool
+    #: What turns its stored pixels upright.
+    orientation: Orientation
+    #: The upright width of a pixel over its height.
+    pixel_shape: float
+    spherical: bool
 
 
 @cache
@@ -98,7 +106,10 @@ def read_pages(path: Path) -> list[Page]:
             check_pixels(*image.size, path)
             deep = _is_deep_grey(image, path)
             colour = not deep and image.mode not in _GREY_MODES
-            pages.append(Page(path, number, _orientation(image).size(*image.size), colour, deep))
+            size, turn = _orientation(image).size(*image.size), _tagged_orientation(image)
+            shape = _pixel_shape(image) ** (-1 if turn.transpose else 1)
+            spherical = read_panorama(image.info.get("xmp")) is not None
+            pages.append(Page(path, number, size, colour, deep, turn, shape, spherical))
         if not pages:
             raise InputError("holds only previews. Export it as a plain TIFF.", path)
         if not _seems_whole(image, path):
@@ -140,10 +151,22 @@ def _decode_with_opencv(path: Path, flags: int) -> NDArray[Any]:
 
 
 def _orientation(image: PIL.Image.Image) -> Orientation:
-    if image.format == "TIFF":  # Pillow turns these itself.
-        return Orientation()
+    """The turn that is left to do: the decoders of TIFF and HEIF do theirs."""
+    return Orientation() if image.format in ("TIFF", "HEIF") else _tagged_orientation(image)
+
+
+def _tagged_orientation(image: PIL.Image.Image) -> Orientation:
     # The base method: that of PNG decodes the whole picture to look for EXIF behind it.
-    return Orientation.from_exif(PIL.Image.Image.getexif(image).get(Tag.Orientation))
+    tag = PIL.Image.Image.getexif(image).get(Tag.Orientation)
+    return Orientation.from_exif(image.info.get("original_orientation") or tag)
+
+
+def _pixel_shape(image: PIL.Image.Image) -> float:
+    """A stored pixel's width over its height, from HEIF's own tag or from the two densities."""
+    info = image.info
+    densities = info.get("jfif_density") or info.get("aspect") or info.get("dpi") or (1, 1)
+    wide, high = map(float, info.get("pixel_aspect_ratio") or densities[::-1])
+    return wide / high if 0 < high / _MOST_OBLONG <= wide <= high * _MOST_OBLONG else 1.0
 
 
 def _is_deep_grey(image: PIL.Image.Image, path: Path) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from veilmeter.errors import InputError
 from veilmeter.images import Image, to_rgb
 from veilmeter.media.limits import check_frames
+from veilmeter.media.orientation import Orientation
 from veilmeter.media.source import Source
 from veilmeter.media.still import read_pages, read_pixels
 from veilmeter.media.window import FULL_WINDOW, Window, find_window, windowed
@@ -27,11 +29,17 @@ class StillSource(Source):
         check_frames(len(self.pages), path)
         self.sizes = np.array([page.size for page in self.pages], np.int64)
         self.image_names = tuple(page.path.name for page in self.pages)
+        self.pixel_shape = median_low(page.pixel_shape for page in self.pages)
+        self.spherical = any(page.spherical for page in self.pages)
         self._colour = any(page.colour for page in self.pages)
         # Workers on a cluster have another working folder.
         self._home = Path.cwd()
         if deep := [frame for frame, page in enumerate(self.pages) if page.deep]:
             self.window = window or find_window(self.read_stored(deep))
+
+    @property
+    def orientations(self) -> Sequence[Orientation]:
+        return [page.orientation for page in self.pages]
 
     def read(self, frames: Iterable[int]) -> Iterator[Image]:
         for pixels in self.read_stored(frames):

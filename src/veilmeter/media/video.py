@@ -1,6 +1,6 @@
 """A video file as footage."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from veilmeter.errors import InputError
 from veilmeter.images import Image
+from veilmeter.media.container import main_stream, open_container
 from veilmeter.media.decoder import Decoder, borrowed
 from veilmeter.media.index import survey
 from veilmeter.media.limits import check_pixels
@@ -45,6 +46,13 @@ class VideoSource(Source):
             Orientation.from_display_matrix(bytes(matrix)) if matrix else Orientation()
         )
         self.sizes = np.tile(np.array(self.orientation.size(*self._stored_size)), (count, 1))
+        with open_container(path) as container:
+            stream = main_stream(container, path)
+            shape = float(stream.sample_aspect_ratio or 1)
+            self.pixel_shape = 1 / shape if self.orientation.transpose else shape
+            self.interlaced = first.interlaced_frame or stream.codec_context.field_order > 1
+            sphere = stream.codec_context.coded_side_data.get("spherical")
+            self.spherical = sphere is not None and sphere[0] in (0, 2)
         self.keyframes = self._index.keyframes
         stamps, time_base = self.timing.stamps, self.timing.time_base
         self.times = (stamps - stamps[0]) * time_base.numerator / time_base.denominator
@@ -62,6 +70,10 @@ class VideoSource(Source):
         self._format = _plain_format(first.format)
         if self._format not in ("rgb24", "gray"):
             self.window = window or find_window(self._read_plain(range(count)))
+
+    @property
+    def orientations(self) -> Sequence[Orientation]:
+        return [self.orientation] * len(self)
 
     def read(self, frames: Iterable[int]) -> Iterator[Image]:
         for pixels in self._read_plain(frames):
