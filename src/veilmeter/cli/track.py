@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from veilmeter.cli import options
+from veilmeter.shell import command_line
 
 Detector = Annotated[
     str, Option(metavar="NAME", help="Finds the faces: yunet, viola-jones or module:function.")
@@ -66,4 +67,5 @@ def track(
         raise Exit(1)
     ids, frames = set(tracks.track.tolist()), set(tracks.frame.tolist())
     print(f"Tracks: {len(ids)}. Boxes: {len(tracks)}. Frames with a face: {len(frames)}.")
-    print(f"Check them with: veilmeter preview {source} --boxes {out}", file=sys.stderr)
+    check = command_line("veilmeter", "preview", source, "--boxes", out)
+    print(f"Check them with: {check}", file=sys.stderr)

@@ -1,6 +1,5 @@
 """Chooses the most useful measured setting within the limits."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ from veilmeter.results.evaluate import EvaluateResult, SummaryRow
 from veilmeter.results.faces import CLASSICAL_ONLY, FacesResult, FacesRow
 from veilmeter.results.recommend import NOT_TESTED, Choice, Limits, Recommendation
 from veilmeter.results.risk import risk_interval
+from veilmeter.shell import command_line
 
 #: The default limit on risk lies this far above chance.
 RISK_MARGIN = 0.1
@@ -108,8 +108,9 @@ def recommend(
 def _apply_line(result: EvaluateResult | FacesResult, setting: str) -> str:
     # Without boxes, `apply` covers faces, which need not be the targets that were measured.
     sequences = result.sequences if isinstance(result, EvaluateResult) else []
-    boxes = " --boxes BOXES" if any(each.boxes_from != TRACKED_FACES for each in sequences) else ""
-    return f"veilmeter apply SOURCE{boxes} -o OUT --filter {shlex.quote(setting)}"
+    given = any(each.boxes_from != TRACKED_FACES for each in sequences)
+    boxes = ["--boxes", "BOXES"] if given else []
+    return command_line("veilmeter", "apply", "SOURCE", *boxes, "-o", "OUT", "--filter", setting)
 
 
 def _candidates(result: EvaluateResult | FacesResult) -> list[_Candidate]:
