@@ -1,5 +1,6 @@
 """Veilmeter: does this anonymisation work, and what does it cost?"""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
     from veilmeter.metrics.pair import protection as protection
     from veilmeter.metrics.pair import utility as utility
     from veilmeter.results.load import load_result as load_result
+
+# ONNX Runtime stores a device id and reports to Microsoft unless this is set before it loads.
+# The command, a library user and a Dask worker all pass through here first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Loaded on first use, so that `veilmeter --help` waits for neither NumPy nor Numba.
 _HOMES = {
