@@ -1,121 +1,176 @@
-"""What a video file holds besides its main picture."""
+"""What a video file holds besides its audited picture tracks."""
 
 import re
+import struct
+from collections.abc import Collection
 from contextlib import suppress
-from mmap import mmap
 from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 
 from veilmeter.media.container import main_stream, open_container
-from veilmeter.media.leaks.contents import XMP, XMP_LEAK, Contents, mapped
+from veilmeter.media.leaks import iso
+from veilmeter.media.leaks.bitstreams import LARGEST_BLOCKS, NalStream, bitstream_of
+from veilmeter.media.leaks.containers import walk_container
+from veilmeter.media.leaks.contents import Contents, Data, mapped
+from veilmeter.media.leaks.raw import ends_in_unread_bytes
+from veilmeter.media.leaks.xmp import XMP
 
 _PLACE = re.compile(r"location|gps|xyz|latitude", re.IGNORECASE)
-_TEXT = re.compile(r"title|comment|description|artist|author|copyright|keywords|serial", re.I)
-#: Media data that no packet accounts for, beyond what muxers leave as padding.
-_SLACK_BYTES, _SLACK_SHARE = 2048, 0.002
-#: Encoders round a picture up to whole blocks, by less than this.
-_CODEC_PADDING = {"h264": 32, "hevc": 64}
+#: Tags that describe the encoding, the equipment or the time, and no person, place or camera.
+_HARMLESS_TAG = re.compile(
+    r"(.*[._])?(brands?|version(_num)?|encoder|software|make|manufacturer|model|time(code)?|date"
+    r"|creationdate|fps|duration|language|mode|rotate|bitrate|bps|platform)(-\w+)?"
+    r"|vendor_id|number_of_.*|_statistics_.*|aspect_?ratio.*|(company|product)_name"
+    r"|operational_pattern_ul|.*_umid|(.*_)?uid",
+    re.IGNORECASE,
+)
+#: What muxers write where nobody gave a name.
+_DEFAULT_NAME = re.compile(r"Service\d+|FFmpeg|[\w .-]*(Handler|Media (Video|Audio)|Handle)")
+_NUMBERED_CHAPTER = re.compile(r"(chapter)?[\s\d:]*(\.\d+)?", re.IGNORECASE)
+_TRACK_LEAKS = {
+    "video": ("second_video", "another video track, which was not audited"),
+    "audio": ("audio", "a sound track, and voices identify people"),
+    "subtitle": ("subtitles", "a subtitle track, which can hold speech or positions"),
+    "attachment": ("attachment", "an attached file"),
+}
+#: Media data that no packet accounts for: a spare box header; the sound that an edit list trims.
+_SPARE_HEADER_BYTES, _TRIMMED_SOUND_BYTES, _TRIMMED_SOUND_SHARE = 16, 2048, 0.002
+_RAW_FORMATS = ("h264", "hevc", "mpegvideo", "m4v")
 
 
-def video_contents(path: Path) -> Contents:
+class _PictureTrack:
+    """Checks the packets of one audited track, in their order."""
+
+    def __init__(self, stream: av.VideoStream, found: Contents) -> None:
+        self._codec, self._found = stream.codec_context, found
+        name, settings = self._codec.codec.canonical_name, self._codec.extradata or b""
+        self.bitstream = bitstream_of(name, settings, found)
+        self.packets = 0
+        self.last_keyframe: int | None = None
+        self._checked_format: bytes | None = None
+        self._check_crop_tag()
+
+    def check(self, packet: "av.Packet[Stream]") -> None:
+        self.bitstream.check(bytes(packet))
+        if packet.is_keyframe:
+            self.last_keyframe = self.packets
+            if self._checked_format != self.bitstream.picture_format:
+                self._checked_format = self.bitstream.picture_format
+                self._check_codec_crop(packet)
+        if packet.is_discard or self.last_keyframe is None:
+            self._found.add("hidden_frames", "frames that some players skip, and are unchecked")
+        self.packets += 1
+
+    def _check_crop_tag(self) -> None:
+        """MP4's clean aperture and Matroska's pixel crop only tell players to leave a part out."""
+        if crop := self._codec.coded_side_data.get("frame_cropping"):
+            top, bottom, left, right = struct.unpack("<4I", crop)
+            width, height = self._codec.width, self._codec.height
+            shown = width - left - right, height - top - bottom
+            self._found.add_crop((width, height), shown, *LARGEST_BLOCKS["tag"])
+
+    def _check_codec_crop(self, keyframe: "av.Packet[Stream]") -> None:
+        codec = self._codec
+        if codec.name not in LARGEST_BLOCKS:
+            return
+        with suppress(av.FFmpegError):  # Reading the frames reports damage.
+            frames = [*codec.decode(keyframe), *codec.decode(None)]
+            in_fields = codec.name == "h264" and any(frame.interlaced_frame for frame in frames)
+            blocks = LARGEST_BLOCKS["interlaced h264" if in_fields else codec.name]
+            stored = codec.coded_width, codec.coded_height
+            self._found.add_crop(stored, (codec.width, codec.height), *blocks)
+        codec.flush_buffers()
+
+
+def video_contents(path: Path, audited_tracks: Collection[int]) -> Contents:
     found = Contents()
     with open_container(path) as container, mapped(path) as data:
-        main = main_stream(container, path)
-        _read_streams(container, main, found)
-        used = _read_packets(container, main, found)
-        name = container.format.name
-        if name.startswith("mov"):
+        name = container.format.name.split(",")[0]
+        audited = {main_stream(container, path).index, *audited_tracks}
+        tracks = {
+            stream.index: _PictureTrack(stream, found)
+            for stream in container.streams.video
+            if stream.index in audited
+        }
+        try:
+            used, end = _read_packets(container, tracks)
+        except av.FFmpegError:
+            found.add("extra_data", "bytes that cannot be read as a part of the video")
+            used = end = len(data)
+        timecodes = iso.timecode_tracks(data) if name == "mov" else set()
+        for stream in container.streams:
+            if stream.index not in tracks and not (
+                stream.type == "data" and stream.id in timecodes
+            ):
+                _add_track(stream, found)
+        _read_tags(container, found)
+        if name == "mov":
             _walk_mp4(data, used, found)
-        elif name.startswith("matroska"):
-            found.add_trailer(data, _element_end(data, _element_end(data, 0)))
-        elif name == "avi":
-            found.add_trailer(data, _riff_end(data))
-        elif main.codec_context.name not in ("mjpeg", "png", "apng"):
-            found.add_embedded(data, 0, len(data), "inside or after it")
-            if XMP.search(data):
-                found.add(*XMP_LEAK)
+        elif name in _RAW_FORMATS:
+            _walk_raw(path, data, tracks[0], found)
+        else:
+            walk_container(name, data, end, found)
     return found
 
 
-def _read_streams(container: InputContainer, main: av.VideoStream, found: Contents) -> None:
-    tags = list(container.metadata.items())
-    for stream in container.streams:
-        tags += stream.metadata.items()
-        if stream.index == main.index:
-            continue
-        if stream.disposition & Disposition.attached_pic:
-            found.add("cover_art", "cover art, which a filter does not reach")
-        elif stream.type == "video":
-            found.add("second_video", "another video track")
-        elif stream.type == "audio":
-            found.add("audio", "a sound track, and voices identify people")
-        elif stream.type == "subtitle":
-            found.add("subtitles", "a subtitle track, which can hold speech or positions")
-        elif stream.type == "attachment":
-            found.add("attachment", "an attached file")
-        elif "timecode" not in stream.metadata:
-            found.add("data_track", "a data track, which can hold positions")
-    for name, value in tags:
-        if _PLACE.search(name):
-            found.add("gps", "a position in its tags")
-        elif _TEXT.search(name):
-            found.add_text(name[:40], value)
-
-
-def _read_packets(container: InputContainer, main: av.VideoStream, found: Contents) -> int:
-    """Report what players skip, and give the bytes in all packets."""
-    used, hidden, started = 0, 0, False
+def _read_packets(container: InputContainer, tracks: dict[int, _PictureTrack]) -> tuple[int, int]:
+    """Check the packets of `tracks`. Gives the bytes in all packets, and where the last ends."""
+    used = end = 0
     for packet in container.demux():
-        used += packet.size
-        if packet.size and packet.stream_index == main.index:
-            if packet.is_keyframe and not started:
-                started = True
-                _check_crop(main, packet, found)
-            hidden += packet.is_discard or not started
-    if hidden:
-        found.add("hidden_frames", f"frames that some players skip ({hidden:,}), and are unchecked")
-    return used
+        if packet.size:
+            used += packet.size
+            end = max(end, (packet.pos or 0) + packet.size, used)
+            if packet.stream_index in tracks:
+                tracks[packet.stream_index].check(packet)
+    return used, end
 
 
-def _check_crop(
-    main: av.VideoStream, keyframe: "av.Packet[av.stream.Stream]", found: Contents
-) -> None:
-    """A crop without re-encoding only tells players to leave a part out."""
-    codec = main.codec_context
-    if padding := _CODEC_PADDING.get(codec.name):
-        with suppress(av.FFmpegError):  # Reading the frames reports damage.
-            codec.decode(keyframe)
-        if max(codec.coded_width - codec.width, codec.coded_height - codec.height) >= padding:
-            size = f"{codec.coded_width}x{codec.coded_height}"
-            found.add("hidden_pixels", f"a picture of {size}, of which players show only a part")
+def _add_track(stream: Stream, found: Contents) -> None:
+    if stream.disposition & Disposition.attached_pic:
+        found.add("cover_art", "cover art, which a filter does not reach")
+    elif stream.type in _TRACK_LEAKS:
+        found.add(*_TRACK_LEAKS[stream.type])
+    else:
+        found.add("data_track", "a data track, which can hold positions")
 
 
-def _walk_mp4(data: mmap, used: int, found: Contents) -> None:
-    boxes = found.add_boxes(data)
-    for body in [*boxes.get(b"moov", []), *boxes.get(b"meta", [])]:
-        if XMP.search(data, body.start, body.stop):
-            found.add(*XMP_LEAK)
-        if all(leak.kind != "cover_art" for leak in found.leaks):
-            found.add_embedded(data, body.start, body.stop, "in its header")
-    unused = sum(map(len, boxes.get(b"mdat", []))) - used
-    if unused > _SLACK_BYTES + _SLACK_SHARE * used:
+def _read_tags(container: InputContainer, found: Contents) -> None:
+    for chapter in container.chapters():
+        if not all(map(_NUMBERED_CHAPTER.fullmatch, chapter["metadata"].values())):
+            found.add("chapters", "chapter titles, which can hold names and places")
+    for tags in (container.metadata, *(stream.metadata for stream in container.streams)):
+        for name, value in tags.items():
+            if _PLACE.search(name):
+                found.add("gps", "a position in its tags")
+            elif XMP.search(value.encode(errors="replace")):
+                found.add_xmp(value.encode(errors="replace"))
+            elif not (_HARMLESS_TAG.fullmatch(name) or _DEFAULT_NAME.fullmatch(value)):
+                found.add_text(name, value)
+
+
+def _walk_mp4(data: Data, used: int, found: Contents) -> None:
+    outer = iso.walk_outer_boxes(data, found)
+    for header in outer.get(b"moov", []):
+        iso.walk_header(data, b"moov", header, found)
+    for body in [*outer.get(b"moov", []), *outer.get(b"meta", [])]:
+        if not found.has("cover_art"):
+            found.add_embedded(data, body, "in its header")
+    for body in outer.get(b"meta", []):
+        found.add_block(data, body, "in a box of its own")
+    unused = sum(map(len, outer.get(b"mdat", []))) - used
+    trimmed = _TRIMMED_SOUND_BYTES + _TRIMMED_SOUND_SHARE * used if found.has("audio") else 0
+    if unused > _SPARE_HEADER_BYTES + trimmed:
         found.add("extra_data", f"{unused:,} bytes of media that no track plays")
 
 
-def _element_end(data: mmap, start: int) -> int:
-    """Where a Matroska element with a four-byte id ends; the file's end if it does not say."""
-    length = 9 - data[start + 4].bit_length()
-    unknown = (1 << 7 * length) - 1
-    size = int.from_bytes(data[start + 4 : start + 4 + length]) & unknown
-    return len(data) if size == unknown else min(start + 4 + length + size, len(data))
-
-
-def _riff_end(data: mmap) -> int:
-    end = 0
-    while data[end : end + 4] == b"RIFF" and (not end or data[end + 8 : end + 12] == b"AVIX"):
-        size = int.from_bytes(data[end + 4 : end + 8], "little")
-        end += 8 + size + size % 2
-    return min(end, len(data))
+def _walk_raw(path: Path, data: Data, track: _PictureTrack, found: Contents) -> None:
+    if found.add_embedded(data, range(len(data)), "inside or after it"):
+        return
+    ends_in_slice = not isinstance(track.bitstream, NalStream) or track.bitstream.ends_in_slice
+    is_closed = data[-4:] == b"\0\0\1\xb7"  # MPEG's own end, which nothing follows.
+    may_have_more = ends_in_slice and not is_closed
+    if may_have_more and ends_in_unread_bytes(path, track.last_keyframe or 0, track.packets - 1):
+        found.add("extra_data", "bytes after its last picture")

@@ -1,0 +1,147 @@
+"""What a HEIF or AVIF file holds besides the items that make up its main picture."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from veilmeter.media.leaks import iso
+from veilmeter.media.leaks.bitstreams import LARGEST_BLOCKS, bitstream_of
+from veilmeter.media.leaks.contents import Contents, Data, big, cut
+from veilmeter.media.leaks.xmp import XMP
+
+#: Each coded item's codec, and the property that holds its decoder's settings.
+_CODECS = {b"hvc1": ("hevc", b"hvcC"), b"av01": ("av1", b"av1C"), b"avc1": ("h264", b"avcC")}
+_PICTURES = (*_CODECS, b"grid", b"tmap", b"iden", b"iovl", b"jpeg", b"unci")
+_ALPHA_ROLES = (b":alpha", b"auxid:1")
+#: libheif pads a smaller picture to this side.
+_SMALLEST_SIDE = 64
+
+
+@dataclass
+class _Item:
+    kind: bytes = b""
+    extents: list[range] = field(default_factory=list)
+    properties: dict[bytes, bytes] = field(default_factory=dict)
+    #: The items that it refers to, by the kind of reference.
+    references: dict[bytes, list[int]] = field(default_factory=dict)
+
+
+class _Fields:
+    """Reads the numbers in a full box, one after another."""
+
+    def __init__(self, data: Data, body: range, *, versioned: bool = True) -> None:
+        self._data, self.rest = data, body
+        self.version, self.flags = (self.take(1), self.take(3)) if versioned else (0, 0)
+
+    def take(self, length: int) -> int:
+        if length > len(self.rest):
+            raise ValueError("a box is shorter than its fields")
+        number, self.rest = big(self._data, self.rest.start, length), self.rest[length:]
+        return number
+
+    def take_id(self, *, wide_from: int) -> int:
+        """An item's number, or a count of items, which later versions store in more bytes."""
+        return self.take(4 if self.version >= wide_from else 2)
+
+
+def walk_heif(data: Data, found: Contents) -> None:
+    outer = iso.walk_outer_boxes(data, found)
+    if b"moov" in outer:
+        found.add("appended_video", "a video track beside the picture")
+        return
+    meta = dict(iso.boxes(data, outer[b"meta"][0][iso.VERSION_BYTES :]))
+    items = _read_items(data, meta)
+    main = _Fields(data, meta[b"pitm"]).take_id(wide_from=1)
+    shown = {main} | {n for n, item in items.items() if _is_alpha_of(item, main)}
+    shown |= {tile for n in shown for tile in _tiles(items[n])}
+    previews = {n for n, item in items.items() if b"thmb" in item.references}
+    previews |= {tile for n in previews for tile in _tiles(items[n])}
+    for number, item in items.items():
+        content = b"".join(cut(data, extent) for extent in item.extents)
+        if number in shown:
+            _check_picture(item, content, found)
+        elif number in previews:
+            found.add("thumbnail", "a HEIF thumbnail, which a filter does not reach")
+        elif item.kind in _PICTURES:
+            found.add("second_image", "a further picture, depth map, gain map or matte")
+        elif XMP.search(content):
+            found.add_xmp(content)
+        elif item.kind != b"Exif":
+            found.add_block(content, range(len(content)), "in an item of its own")
+    used = [extent for item in items.values() for extent in item.extents]
+    for media in [*outer.get(b"mdat", []), meta.get(b"idat", range(0))]:
+        found.add_unused(data, media, used)
+
+
+def _is_alpha_of(item: _Item, main: int) -> bool:
+    role = item.properties.get(b"auxC", b"")[iso.VERSION_BYTES :].partition(b"\0")[0]
+    return main in item.references.get(b"auxl", []) and role.endswith(_ALPHA_ROLES)
+
+
+def _tiles(item: _Item) -> list[int]:
+    return item.references.get(b"dimg", []) if item.kind == b"grid" else []
+
+
+def _check_picture(item: _Item, content: bytes, found: Contents) -> None:
+    if item.kind in _CODECS:
+        codec, settings = _CODECS[item.kind]
+        bitstream_of(codec, item.properties.get(settings, b""), found).check(content)
+    elif item.kind != b"grid":
+        found.add("second_image", "the pictures that the one shown is put together from")
+    if aperture := item.properties.get(b"clap"):
+        size = item.properties.get(b"ispe", b"")
+        stored = big(size, 4, 4), big(size, 8, 4)
+        width, height = (big(aperture, at, 4) // max(big(aperture, at + 4, 4), 1) for at in (0, 8))
+        if item.kind == b"hvc1":
+            width, height = max(width, _SMALLEST_SIDE), max(height, _SMALLEST_SIDE)
+        found.add_crop(stored, (width, height), *LARGEST_BLOCKS["tag"])
+
+
+def _read_items(data: Data, meta: dict[bytes, range]) -> dict[int, _Item]:
+    items: dict[int, _Item] = defaultdict(_Item)
+    listing = _Fields(data, meta[b"iinf"])
+    listing.take_id(wide_from=1)
+    for body in iso.bodies(data, listing.rest, b"infe"):
+        entry = _Fields(data, body)
+        number, _protection = entry.take_id(wide_from=3), entry.take(2)
+        items[number].kind = cut(data, entry.rest[:4])
+    for number, extent in _extents(_Fields(data, meta[b"iloc"]), meta.get(b"idat", range(0))):
+        items[number].extents.append(extent)
+    for number, (kind, body) in _properties(data, meta[b"iprp"]):
+        items[number].properties[kind] = cut(data, body)
+    if b"iref" in meta:
+        references = _Fields(data, meta[b"iref"])
+        width = 4 if references.version else 2
+        for kind, body in iso.boxes(data, references.rest):
+            entry = _Fields(data, body, versioned=False)
+            targets = items[entry.take(width)].references.setdefault(kind, [])
+            targets += [entry.take(width) for _ in range(entry.take(2))]
+    return items
+
+
+def _extents(table: _Fields, inline: range) -> Iterator[tuple[int, range]]:
+    """Where in the file each item's bytes lie."""
+    offset_bytes, length_bytes = divmod(table.take(1), 16)
+    base_bytes, index_bytes = divmod(table.take(1), 16)
+    for _ in range(table.take_id(wide_from=2)):
+        number = table.take_id(wide_from=2)
+        is_inline = table.version and table.take(2)
+        table.take(2)  # The file that holds it, which is this one.
+        base = table.take(base_bytes) + (inline.start if is_inline else 0)
+        for _ in range(table.take(2)):
+            table.take(index_bytes if table.version else 0)
+            start = base + table.take(offset_bytes)
+            yield number, range(start, start + table.take(length_bytes))
+
+
+def _properties(data: Data, within: range) -> Iterator[tuple[int, tuple[bytes, range]]]:
+    """Each item's number with each of its properties."""
+    listed = [box for body in iso.bodies(data, within, b"ipco") for box in iso.boxes(data, body)]
+    for body in iso.bodies(data, within, b"ipma"):
+        table = _Fields(data, body)
+        index_bytes, index_mask = (2, 0x7FFF) if table.flags & 1 else (1, 0x7F)
+        for _ in range(table.take(4)):
+            number = table.take_id(wide_from=1)
+            for _ in range(table.take(1)):
+                if 0 < (index := table.take(index_bytes) & index_mask) <= len(listed):
+                    yield number, listed[index - 1]
