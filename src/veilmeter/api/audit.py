@@ -38,6 +38,8 @@ def audit(
     labels: str | Iterable[str] | None = None,
     min_score: float | None = None,
     frame_offset: int = 0,
+    frame_step: int | None = None,
+    boxes_reading: str | None = None,
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
     pictures: bool = False,
@@ -57,7 +59,8 @@ def audit(
             box passes unseen.
         accept: `obscured` targets, `doubtful` faces, an `audio` track, or `missing` outputs.
         detector: `yunet`, `viola-jones`, `module:function`, or a function of a picture.
-        boxes_format, labels, min_score, frame_offset: how to read the boxes, and which to keep.
+        boxes_format, labels, min_score, frame_offset, frame_step, boxes_reading: how to
+            read the boxes, and which to keep.
         out: a folder for `result.json`, `summary.csv`, `timeline.csv`, `report.html` and, if
             exposed faces were found, their MOT rows in `found.txt`, and with the given boxes in
             `boxes.txt`.
@@ -72,7 +75,9 @@ def audit(
     if pictures and out is None:
         raise InputError("--pictures needs an output folder. Add -o DIR.")
     folder = None if out is None else Path(out)
-    reading = box_options(boxes_format, labels, min_score, frame_offset)
+    reading = box_options(
+        boxes_format, labels, min_score, frame_offset, step=frame_step, reading=boxes_reading
+    )
     notes: list[str] = []
     with keeping_notes(notes):
         plan = make_plan(original, protected, boxes, reading, folder)
