@@ -8,18 +8,19 @@ from itertools import pairwise
 from math import ceil, inf
 
 import numpy as np
-from numpy.typing import NDArray
 
 from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 from veilmeter.execution import Arrays, Runner, fingerprint, stop_if_cancelled
+from veilmeter.images import Image
 from veilmeter.jobs.inputs import source_identity
 from veilmeter.media import Source
 from veilmeter.media.timing import DEFAULT_FPS
 from veilmeter.vision.detect import DEFAULT_DETECTOR, Detector, DetectorLike, Faces, choose_detector
 from veilmeter.vision.detect.yunet import NARROWEST, YuNet
 from veilmeter.vision.link import Linking, link
-from veilmeter.vision.shots import changes_of, is_film, look_of, starts_of_shots
+from veilmeter.vision.shots import LAGS, changes_of, is_film, look_of, starts_of_shots
+from veilmeter.vision.views import Geometry, search_views
 
 #: A detection with this share of the threshold may continue a track.
 WEAK_SHARE = 0.4
@@ -111,13 +112,11 @@ def find_faces(
             source.name,
         )
     parts: list[Boxes] = []
-
-    def looks() -> Iterator[NDArray[np.uint8]]:
-        for result in _searched(source, span, options.loaded, runner):
-            parts.append(Boxes.of(result["frame"], result["xywh"], score=result["score"]))
-            yield result["looks"]
-
-    changes = changes_of(looks())
+    changes = np.full((len(span), LAGS), np.nan, np.float32)
+    for result in _searched(source, span, options.loaded, runner):
+        parts.append(Boxes.of(result["frame"], result["xywh"], score=result["score"]))
+        rows = result["compared"] - span.start
+        changes[rows] = np.fmin(changes[rows], result["changes"])
     linked = (
         (source.times is not None or is_film(changes)) if options.link is None else options.link
     )
@@ -134,9 +133,9 @@ def find_faces(
 def _searched(source: Source, span: range, detector: Detector, runner: Runner) -> Iterator[Arrays]:
     chunks, described = _plan_chunks(source, span), detector.describe()
     # Hashing the frames of an array is wasted unless a run can resume, and so is done late.
-    identity = cache(lambda: fingerprint("track", source_identity(source), described))
+    identity = cache(lambda: fingerprint("track views", source_identity(source), described, span))
     return runner.resumable(
-        partial(_search, source, detector),
+        partial(_search, source, detector, span.stop),
         chunks,
         lambda chunk: fingerprint(identity(), chunk) if described.get("sha256") else None,
         label="Finding faces",
@@ -156,19 +155,33 @@ def _plan_chunks(source: Source, span: range) -> list[range]:
     return [range(*ends) for ends in pairwise([*starts.tolist(), span.stop])]
 
 
-def _search(source: Source, detector: Detector, frames: range) -> Arrays:
+def _search(source: Source, detector: Detector, stop: int, frames: range) -> Arrays:
+    """The faces in `frames`, and how much each frame changes.
+
+    The few frames that follow, up to `stop`, are compared too, since the next chunk cannot compare
+    them with these.
+    """
+    compared = range(frames.start, min(frames.stop + LAGS, stop))
+    find, geometry = partial(_widened, detector), Geometry.of(source)
     found, looks = [], []
-    for image in source.read(frames):
+    for frame, image in zip(compared, source.read(compared), strict=True):
         stop_if_cancelled()
-        found.append(detector(image))
         looks.append(look_of(image))
+        if frame in frames:
+            found.append(search_views(image, find, geometry, detector.turns))
     faces = Faces.joined(found)
-    if isinstance(detector, YuNet):
-        lacking = np.maximum(LEAST_ASPECT * faces.xywh[:, 3] - faces.xywh[:, 2], 0)
-        faces = replace(faces, xywh=faces.xywh + np.outer(lacking, [-0.5, 0, 1, 0]))
     return {
         "frame": np.repeat(frames, [len(each) for each in found]),
         "xywh": faces.xywh,
         "score": faces.score,
-        "looks": np.array(looks),
+        "compared": np.array(compared),
+        "changes": changes_of(looks),
     }
+
+
+def _widened(detector: Detector, image: Image) -> Faces:
+    faces = detector(image)
+    if not isinstance(detector, YuNet):
+        return faces
+    lacking = np.maximum(LEAST_ASPECT * faces.xywh[:, 3] - faces.xywh[:, 2], 0)
+    return replace(faces, xywh=faces.xywh + np.outer(lacking, [-0.5, 0, 1, 0]))

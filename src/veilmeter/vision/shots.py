@@ -1,6 +1,6 @@
 """Tells where footage cuts from one shot to the next, and whether stills form a film at all."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -31,16 +31,15 @@ def look_of(image: Image) -> NDArray[np.uint8]:
     return levels[:, _CELL**2 // 6 :: _CELL**2 // 3].flatten()
 
 
-def changes_of(runs: Iterable[NDArray[np.uint8]]) -> NDArray[np.float32]:
-    """From runs of consecutive looks, each frame's distance to the 1st, 2nd, ... before it."""
-    parts, last = [], None
-    for run in runs:
-        before = np.full((LAGS, run.shape[1]), np.nan, np.float32) if last is None else last
-        looks = np.vstack([before, run])
-        lagged = [np.abs(run - looks[LAGS - lag : -lag]) for lag in range(1, LAGS + 1)]
-        parts.append(np.mean(lagged, axis=2).T)
-        last = looks[-LAGS:]
-    return np.concatenate(parts)
+def changes_of(looks: Sequence[NDArray[np.uint8]]) -> NDArray[np.float32]:
+    """Each frame's distance to the 1st, 2nd, ... before it; NaN where that is not among these.
+
+    A look can tell who is in a frame, so only these distances may be stored.
+    """
+    run = np.array(looks, np.float32)
+    padded = np.vstack([np.full((LAGS, run.shape[1]), np.nan, np.float32), run])
+    lagged = [np.abs(run - padded[LAGS - lag : -lag]) for lag in range(1, LAGS + 1)]
+    return np.asarray(np.mean(lagged, axis=2).T)
 
 
 def starts_of_shots(changes: NDArray[np.float32]) -> NDArray[np.bool_]:

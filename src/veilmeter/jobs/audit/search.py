@@ -15,9 +15,7 @@ from veilmeter.jobs.audit.alignment import Alignment, FramePair
 from veilmeter.jobs.audit.comparison import Match
 from veilmeter.jobs.audit.judging import FINDINGS
 from veilmeter.jobs.audit.picture import reduced
-from veilmeter.jobs.audit.placement import Placement
 from veilmeter.jobs.audit.rows import POSSIBLE, SURE, Rows
-from veilmeter.media.orientation import Orientation
 from veilmeter.metrics.exposure import Finding
 from veilmeter.vision.detect import (
     DEFAULT_DETECTOR,
@@ -29,6 +27,8 @@ from veilmeter.vision.detect import (
     choose_detector,
 )
 from veilmeter.vision.overlap import iou
+from veilmeter.vision.views import Geometry, search_views
+from veilmeter.vision.views.turns import turned
 
 #: Beside `apply`'s 0.5, 12 pixels and 3.
 THRESHOLD, MIN_FACE, SCALE_STEP = 0.25, 9, 2
@@ -40,7 +40,6 @@ NARROWEST_TILTED, TILTS = 16, (-45, 45)
 PLAIN = 0.85
 #: The longer side for Viola-Jones, and for the turned pictures.
 CASCADE_SIDE, TURNED_SIDE = 640, 960
-_TURNS = [Orientation(True, True), Orientation(False, True, True), Orientation(True, False, True)]
 _SAME_FACE = 0.3
 _CHUNK_PIXELS = 5e7
 
@@ -67,33 +66,29 @@ class Search:
     def name(self) -> str:
         return "YuNet and Viola-Jones" if self.closer else str(self.first.describe()["detector"])
 
-    def __call__(self, image: Image, turn: int | None) -> Faces:
+    def __call__(self, image: Image, geometry: Geometry, turn: int | None) -> Faces:
         """A video's frames take the four slower passes in `turn`; a still gets them all."""
+        found = [search_views(image, self._in_view, geometry)]
         if self.closer is None:
-            return Faces.of(self.first(image).xywh)
-        faces = self.first(image)
-        plain = faces.score >= PLAIN
-        found = [
-            Faces.of(faces.xywh[plain], faces.score[plain]),
-            self._confirmed(image, faces[~plain]),
-        ]
+            return Faces.of(found[0].xywh)
         if turn in (None, 0):
             small = reduced(image, CASCADE_SIDE)
             faces = ViolaJones(2, 1.2, "frontalface_alt2")(small)
             found.append(self._confirmed(image, faces.mapped(len(image) / len(small))))
-        for orientation in _TURNS if turn is None else _TURNS[turn - 1 : turn]:
+        for quarter_turns in (n for n in (1, 2, 3) if turn in (None, n)):
             small = reduced(image, TURNED_SIDE)
-            turned = orientation.upright(small)
-            faces = self._confirmed(turned, YuNet(0.5, graph=self.closer.graph)(turned))
+            view = turned(small, quarter_turns)
+            faces = self._confirmed(view.image, YuNet(0.5, graph=self.closer.graph)(view.image))
             # A turned picture offers new things to mistake, so only a plain face counts.
-            faces = faces[faces.score >= PLAIN]
-            size = turned.shape[1], turned.shape[0]
-            back = Placement(size, orientation.size(*size), orientation, (1, 1))
-            corners = np.hstack([faces.xywh[:, :2], faces.xywh[:, :2] + faces.xywh[:, 2:]])
-            edges = np.reshape([back.to_protected(each) for each in corners.tolist()], (-1, 4))
-            xywh = np.hstack([edges[:, :2], edges[:, 2:] - edges[:, :2]])
-            found.append(Faces.of(xywh, faces.score).mapped(len(image) / len(small)))
+            found.append(view.back(faces[faces.score >= PLAIN]).mapped(len(image) / len(small)))
         return Faces.joined(found).distinct()
+
+    def _in_view(self, image: Image) -> Faces:
+        faces = self.first(image)
+        if self.closer is None:
+            return faces
+        plain = faces.score >= PLAIN
+        return Faces.joined([faces[plain], self._confirmed(image, faces[~plain])])
 
     def _confirmed(self, image: Image, faces: Faces) -> Faces:
         """With the score of the closer looks, which is high for a face at any size."""
@@ -153,7 +148,8 @@ class _Searcher:
         nearby = self.known[ends[0] : ends[1]]
         for pair in self.alignment.read(frames):
             image = pair.protected.region((0, 0, *pair.protected.size))
-            faces = self.search(image, pair.frame % 4 if is_film and len(frames) > 3 else None)
+            turn = pair.frame % 4 if is_film and len(frames) > 3 else None
+            faces = self.search(image, self._geometry(pair), turn)
             known = nearby[nearby["frame"] == pair.frame]
             for xywh, score in zip(faces.xywh, faces.score, strict=True):
                 row = self._row(pair, xywh)
@@ -163,6 +159,17 @@ class _Searcher:
                     row["certainty"] = score
                     found.append(row)
         return table.joined(found)
+
+    def _geometry(self, pair: FramePair) -> Geometry:
+        """The protected file may have lost its tags, so the original's count too."""
+        original, protected = self.alignment.original, self.alignment.protected
+        _, _, wide, high = pair.placement.to_original(np.array([[0.0, 0, 1, 1]]))[0]
+        shape = original.pixel_shape * wide / high
+        return Geometry(
+            float(1 / shape if pair.placement.turn.transpose else shape),
+            original.interlaced or protected.interlaced,
+            original.spherical or protected.spherical,
+        )
 
     def _row(self, pair: FramePair, xywh: NDArray[np.float64]) -> Rows:
         left, top, width, height = pair.placement.to_original(xywh[None])[0]

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from veilmeter.images import Image
+from veilmeter.images import Image, Size
 from veilmeter.vision.overlap import intersections
 
 #: Two boxes with a larger IoU are one face.
@@ -62,6 +62,19 @@ class Faces:
         landmarks = self.landmarks * np.asarray(scale, np.float64) + np.asarray(shift, np.float64)
         return Faces(xywh.reshape(-1, 4), self.score, landmarks)
 
+    def turned_back(self, quarter_turns: int, size: Size) -> Faces:
+        """From a picture that was turned anticlockwise, and then had `size`, to the one before."""
+        faces, (width, height) = self, size
+        for _ in range(quarter_turns):
+            (x, y, w, h), points = faces.xywh.T, faces.landmarks
+            faces = Faces(
+                np.column_stack([height - y - h, x, h, w]),
+                faces.score,
+                np.stack([height - points[..., 1], points[..., 0]], axis=-1),
+            )
+            width, height = height, width
+        return faces
+
     def distinct(self, doubtful: ArrayLike = False) -> Faces:
         """The surest box of each face, surest first. `doubtful` rows yield more readily."""
         rank = self.score * np.where(doubtful, DOUBTFUL_RANK, 1)
@@ -85,6 +98,13 @@ class Detector(ABC):
     @abstractmethod
     def __call__(self, image: Image) -> Faces:
         """Each face in an RGB or grey picture once, surest first."""
+
+    def turns(self, image: Image, found: Faces) -> list[int]:
+        """The anticlockwise quarter turns in which the picture is worth another search.
+
+        `found` is this detector's answer to it. A detector that cannot tell gives none.
+        """
+        return []
 
     @abstractmethod
     def describe(self) -> dict[str, str | float | None]:

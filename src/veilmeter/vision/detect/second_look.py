@@ -29,9 +29,30 @@ def upright_look(graph: bytes, image: Image, xywh: NDArray[np.float64], threshol
 
 def turned_look(graph: bytes, image: Image, xywh: NDArray[np.float64], threshold: float) -> Faces:
     """The same, for faces that lie on either side or upside down."""
+    looks = _looks(graph, image, _squares(xywh), threshold, TURNED_CELL, [1, 2, 3])
+    return Faces.joined(list(looks))
+
+
+def scores_by_turn(
+    graph: bytes, image: Image, xywh: NDArray[np.float64], threshold: float
+) -> NDArray[np.float64]:
+    """For 0 to 3 anticlockwise quarter turns, the score at each of a few boxes, from one pass."""
+    mosaic, places = _mosaic(image, _squares(xywh), TURNED_CELL)
+    side = mosaic.shape[1]
+    square = np.zeros((side, *mosaic.shape[1:]), np.uint8)
+    square[: len(mosaic)] = mosaic
+    seen = one_pass(graph, np.hstack([np.rot90(square, n) for n in range(4)]), threshold)
+    scores = []
+    for n in range(4):
+        own = seen.mapped(shift=(-n * side, 0)).turned_back(n, (side, side))
+        there = iou(places[:, None], own.xywh) > _SAME_PLACE
+        scores.append(np.where(there, own.score, 0).max(axis=1, initial=0))
+    return np.array(scores)
+
+
+def _squares(xywh: NDArray[np.float64]) -> NDArray[np.float64]:
     sides = np.sqrt(xywh[:, 2:3] * xywh[:, 3:])
-    squares = np.hstack([xywh[:, :2] + (xywh[:, 2:] - sides) / 2, sides, sides])
-    return Faces.joined(list(_looks(graph, image, squares, threshold, TURNED_CELL, [1, 2, 3])))
+    return np.hstack([xywh[:, :2] + (xywh[:, 2:] - sides) / 2, sides, sides])
 
 
 def _looks(
@@ -55,16 +76,9 @@ def _looks(
 
 def _turned_pass(graph: bytes, image: Image, threshold: float, quarter_turns: int) -> Faces:
     """The faces that show once the picture is turned anticlockwise, in its own pixels."""
-    if not quarter_turns:
-        return one_pass(graph, image, threshold)
-    turned = np.asarray(cv2.rotate(image, cv2.ROTATE_90_COUNTERCLOCKWISE), np.uint8)
-    faces, width = _turned_pass(graph, turned, threshold, quarter_turns - 1), image.shape[1]
-    (x, y, w, h), points = faces.xywh.T, faces.landmarks
-    return Faces(
-        np.column_stack([width - y - h, x, h, w]),
-        faces.score,
-        np.stack([width - points[..., 1], points[..., 0]], axis=-1),
-    )
+    turned = np.ascontiguousarray(np.rot90(image, quarter_turns))
+    size = turned.shape[1], turned.shape[0]
+    return one_pass(graph, turned, threshold).turned_back(quarter_turns, size)
 
 
 def _mosaic(

@@ -13,7 +13,12 @@ from veilmeter.errors import InputError
 from veilmeter.images import Image, resized
 from veilmeter.vision.detect.base import Detector, Faces
 from veilmeter.vision.detect.network import STRIDES, graph_of_any_size, one_pass
-from veilmeter.vision.detect.second_look import SHOWN_WIDTH, turned_look, upright_look
+from veilmeter.vision.detect.second_look import (
+    SHOWN_WIDTH,
+    scores_by_turn,
+    turned_look,
+    upright_look,
+)
 from veilmeter.vision.models import YUNET
 from veilmeter.vision.overlap import intersections
 
@@ -30,6 +35,9 @@ OVERLAP = 64
 FAINT, CLEAR, SMALLEST_TURNED = 0.1, 0.6, 18
 #: Three turns offer more to mistake, so they must find a face clearer.
 CLEAR_TURNED = 0.7
+#: So many of a picture's surest faces are asked which way is up. A turn is called for if one of
+#: them then scores `PLAIN_TURNED`, and they score more in all than they do as they are.
+ASKED, PLAIN_TURNED = 4, 0.78
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,14 @@ class YuNet(Detector):
             if min(width, height) * scale <= WIDEST and max(width, height) * scale <= TILE:
                 return self._after_second_look(image, Faces.joined(found), np.array(cut, bool))
             scale /= self.scale_step
+
+    def turns(self, image: Image, found: Faces) -> list[int]:
+        if not len(found):
+            return []
+        scores = scores_by_turn(self.graph, image, found.xywh[:ASKED], FAINT)
+        totals = np.square(scores).sum(axis=1)
+        called_for = (scores.max(axis=1) >= PLAIN_TURNED) & (totals > totals[0])
+        return np.flatnonzero(called_for).tolist()
 
     def _by_tiles(self, image: Image, zoom: float) -> Iterator[tuple[Faces, Any]]:
         """Each tile's answers, and which of them the tile may have cut.

@@ -1,0 +1,59 @@
+"""What a view is, and what the kinds of view share."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.images import Image
+from veilmeter.vision.detect.base import Faces
+
+if TYPE_CHECKING:
+    from veilmeter.media import Source
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """What a file says about how its frames are to be shown."""
+
+    #: A pixel's width over its height.
+    pixel_shape: float = 1.0
+    interlaced: bool = False
+    spherical: bool = False
+
+    @classmethod
+    def of(cls, source: "Source") -> Self:
+        return cls(float(source.pixel_shape), source.interlaced, source.spherical)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    image: Image
+    #: Takes what was found in `image` to the picture that it was made from. It may drop a box, or
+    #: give several for one.
+    back: Callable[[Faces], Faces]
+    #: False where the view mostly offers new things to mistake, so that only a clear find counts.
+    trusted: bool = True
+
+
+def areas_around(
+    marked: NDArray[np.bool_], reach: int, cell: int
+) -> Iterator[tuple[slice, slice]]:
+    """Rows and columns of pixels around each group of marked cells, which are `cell` pixels wide.
+
+    Each area reaches `reach` cells beyond its marks, and none lies across another.
+    """
+    if not marked.any():
+        return
+    taken = cv2.dilate(marked.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8))
+    while True:
+        groups = cv2.connectedComponentsWithStats(taken)[2][1:].tolist()
+        if all(width * height == area for _, _, width, height, area in groups):
+            break
+        for x, y, width, height, _ in groups:
+            taken[y : y + height, x : x + width] = 1
+    for x, y, width, height, _ in groups:
+        yield np.s_[y * cell : (y + height) * cell, x * cell : (x + width) * cell]
