@@ -11,22 +11,21 @@ from veilmeter.images import Image, to_grey
 from veilmeter.vision.detect.base import Faces
 from veilmeter.vision.views.base import Geometry, View, areas_around
 
-#: The bands of levels in which YuNet starts to miss faces: a tenth of the range in the dark, and
-#: a seventh in the light.
-SHADOWS, HIGHLIGHTS = (0, 28), (220, 255)
+#: The bands of levels within which YuNet starts to miss faces.
+SHADOWS, HIGHLIGHTS = (0, 20), (228, 255)
 #: A picture is flat if this share of it lies within so many levels. The rest may be a caption.
 FLAT_SHARE, FLAT_LEVELS = 0.85, 64
 #: Levels are read as the means of cells of this many pixels, which takes out most noise.
 CELL = 4
 #: A place must lie within a band for this many cells each way, or a face would not fit.
 SMALLEST = 5
-#: Levels by which a cell must differ from those around it to show something. A sky's do not.
-DETAIL = 0.5
-#: Cells around such detail that are searched too.
-REACH = 6
+#: Levels by which a spot stands out, both across and down, from what lies these numbers of cells
+#: away. An eye does. A sky, an edge and a fold do not.
+SPOT_LEVELS, SPOT_SIZES = 0.5, (1, 3)
+#: Cells around a spot that are searched too, for each cell of its size.
+REACH = 4
 #: The share of a place's cells that may be clipped at either end, in percent.
 _CLIPPED = 0.5
-_PLACE = np.ones((SMALLEST, SMALLEST), np.uint8)
 
 
 def restored_tones(image: Image, geometry: Geometry) -> Iterator[View]:
@@ -34,20 +33,38 @@ def restored_tones(image: Image, geometry: Geometry) -> Iterator[View]:
     height, width = image.shape[0] // CELL, image.shape[1] // CELL
     if min(height, width) < SMALLEST:
         return
-    whole_cells = image[: height * CELL, : width * CELL]
-    cells = np.asarray(cv2.resize(whole_cells, (width, height), interpolation=cv2.INTER_AREA))
-    levels = to_grey(cells).astype(np.float32)
-    detailed = np.abs(levels - cv2.blur(levels, (3, 3))) >= DETAIL
+    cells = to_grey(image)[: height * CELL, : width * CELL].astype(np.float32)
+    levels = np.asarray(cv2.resize(cells, (width, height), interpolation=cv2.INTER_AREA), "f4")
     for low, high in _bands(levels):
-        within = (levels >= low) & (levels <= high)
-        inner = cv2.erode(within.astype(np.uint8), _PLACE).astype(bool)
-        for rows, columns in areas_around(inner & detailed, REACH, CELL):
+        within = (levels >= low) & (levels < high + 1)
+        inner = cv2.erode(within.view(np.uint8), _square(SMALLEST)).astype(bool)
+        if not inner.any():
+            continue
+        for rows, columns in areas_around(_around_spots(levels, within), 0, CELL):
             there = tuple(slice(s.start // CELL, s.stop // CELL) for s in (rows, columns))
             yield View(
-                _stretched(image[rows, columns], cells[there][inner[there]]),
+                _stretched(image[rows, columns], image[rows, columns][::CELL, ::CELL][inner[there]]),
                 partial(_back, (columns.start, rows.start), within),
                 trusted=bool(within.mean() >= FLAT_SHARE),
             )
+
+
+def _square(side: int) -> NDArray[np.uint8]:
+    return np.ones((side, side), np.uint8)
+
+
+def _around_spots(levels: NDArray[np.float32], within: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The cells near a spot that lies well inside the band."""
+    near = np.zeros(levels.shape, np.uint8)
+    for size in SPOT_SIZES:
+        smooth = cv2.blur(levels, (size, size))
+        kernel = np.zeros((1, 2 * size + 1), np.float32)
+        kernel[0, ::size] = -0.5, 1, -0.5
+        across, down = (np.abs(cv2.filter2D(smooth, -1, each)) for each in (kernel, kernel.T))
+        inside = cv2.erode(within.view(np.uint8), _square(SMALLEST + 2 * (size - 1)))
+        spots = inside * (np.minimum(across, down) >= SPOT_LEVELS)
+        near |= np.asarray(cv2.dilate(spots, _square(2 * REACH * size + 1)), np.uint8)
+    return near.astype(bool)
 
 
 def _bands(levels: NDArray[np.float32]) -> list[tuple[int, int]]:
@@ -69,7 +86,6 @@ def _band_of(low: int, high: int) -> tuple[int, int]:
 def _stretched(image: Image, samples: Image) -> Image:
     """The picture, with the range of `samples` spread over all levels, and their cast taken out."""
     low, high = np.percentile(samples, [_CLIPPED, 100 - _CLIPPED], axis=0)
-    # A cell's mean falls short of its darkest and brightest pixels.
     low, gain = np.maximum(low - 1, 0), 255 / (np.max(high - low) + 2)
     curves = np.clip(np.subtract.outer(np.arange(256), low) * gain, 0, 255).astype(np.uint8)
     return np.asarray(cv2.LUT(image, curves[None]), np.uint8)
