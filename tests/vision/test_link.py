@@ -78,16 +78,14 @@ def test_every_sure_detection_survives_and_tracks_are_unbroken(rows, cuts):
         assert not cuts & set(frames[1:])
 
 
-def changes(frames, run=7):
-    looks = np.array([look_of(frame) for frame in frames])
-    return changes_of(looks[start : start + run] for start in range(0, len(looks), run))
+def changes(frames):
+    return changes_of([look_of(frame) for frame in frames])
 
 
-@pytest.mark.parametrize("run", [1, 3, 100])
-def test_a_cut_is_found_and_a_flash_or_a_pan_is_not(run):
+def test_a_cut_is_found_and_a_flash_or_a_pan_is_not():
     frames = scene(20, 320, 240) + scene(20, 320, 240, seed=1)
     frames[8] = np.full_like(frames[8], 255)
-    assert np.flatnonzero(starts_of_shots(changes(frames, run))).tolist() == [0, 20]
+    assert np.flatnonzero(starts_of_shots(changes(frames))).tolist() == [0, 20]
 
 
 def test_a_pan_is_a_film_and_unrelated_pictures_are_not():

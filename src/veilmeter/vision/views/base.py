@@ -39,9 +39,7 @@ class View:
     trusted: bool = True
 
 
-def areas_around(
-    marked: NDArray[np.bool_], reach: int, cell: int
-) -> Iterator[tuple[slice, slice]]:
+def areas_around(marked: NDArray[np.bool_], reach: int, cell: int) -> Iterator[tuple[slice, slice]]:
     """Rows and columns of pixels around each group of marked cells, which are `cell` pixels wide.
 
     Each area reaches `reach` cells beyond its marks, and none lies across another.

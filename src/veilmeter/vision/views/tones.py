@@ -43,7 +43,9 @@ def restored_tones(image: Image, geometry: Geometry) -> Iterator[View]:
         for rows, columns in areas_around(_around_spots(levels, within), 0, CELL):
             there = tuple(slice(s.start // CELL, s.stop // CELL) for s in (rows, columns))
             yield View(
-                _stretched(image[rows, columns], image[rows, columns][::CELL, ::CELL][inner[there]]),
+                _stretched(
+                    image[rows, columns], image[rows, columns][::CELL, ::CELL][inner[there]]
+                ),
                 partial(_back, (columns.start, rows.start), within),
                 trusted=bool(within.mean() >= FLAT_SHARE),
             )
