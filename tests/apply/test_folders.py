@@ -15,6 +15,7 @@ from tests.media.clips import encode, everything, scene
 from veilmeter import Boxes, CustomFilter, InputError
 from veilmeter.jobs.apply import batch
 from veilmeter.media import open_source
+from veilmeter.output import LISTING
 
 ROW = "1,1,11,11,20,20,1,-1,-1,-1\n"
 INSIDE = np.s_[10:30, 10:30]
@@ -30,7 +31,8 @@ def put(path, content=None, size=(96, 64)):
 
 
 def names(folder):
-    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+    files = (p for p in folder.rglob("*") if p.is_file() and p.name != LISTING)
+    return sorted(p.relative_to(folder).as_posix() for p in files)
 
 
 def outcomes(result):
@@ -307,7 +309,7 @@ def test_names_that_are_not_utf8(footage):
     for name, old in [(b"caf\xe9.png", "a.png"), (b"th\xe9.mp4", "day 2/c.mp4")]:
         (footage / "in" / old).rename(footage / "in" / os.fsdecode(name))
         put(footage / f"boxes/{os.fsdecode(name)}.txt", ROW)
-    assert "caf?.png" in [row[0] for row in run().table().rows]
+    assert r"caf\xe9.png" in [row[0] for row in run().table().rows]
     assert {b"caf\xe9.png", b"th\xe9.mp4"} < set(map(os.fsencode, names(footage / "out")))
 
 

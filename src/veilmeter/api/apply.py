@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from os import PathLike
 from typing import Any
 
@@ -14,6 +15,7 @@ from veilmeter.execution import Runner, fingerprint
 from veilmeter.filters import FilterLike, parse_setting
 from veilmeter.jobs.apply.batch import Batch
 from veilmeter.jobs.apply.cover import DEFAULT_MARGIN, Cover
+from veilmeter.jobs.apply.earlier import check_outputs, own_files
 from veilmeter.jobs.apply.item import ApplyOptions, cover_item
 from veilmeter.jobs.apply.plan import Plan, make_plan
 from veilmeter.jobs.inputs import describe_input
@@ -21,7 +23,7 @@ from veilmeter.jobs.targets import BoxesLike
 from veilmeter.jobs.track import TrackOptions
 from veilmeter.media import SourceLike
 from veilmeter.metrics import DETAIL_VERSION
-from veilmeter.output import staged_file
+from veilmeter.output import Claim, claimed, staged_file
 from veilmeter.results.apply import ApplyResult, FileOutcome
 from veilmeter.vision.detect import DetectorLike
 
@@ -102,19 +104,28 @@ def apply(
     plan = make_plan(source, out, boxes, manifest, options.box_options)
     # This loads the model, so that a missing one stops the run instead of failing every file.
     settings = _settings(options, finds_faces=any(item.needs_faces for item in plan.items))
-    if not plan.is_batch:
-        plan.check(overwrite=overwrite)
-        with Runner(jobs, scheduler, progress=progress, output=plan.out) as runner:
-            outcome, frames = cover_item(plan.items[0], options, runner, overwrite=overwrite)
-        return _publish(plan, [outcome], options, settings, frames)
-    batch = Batch.of(plan, options, fingerprint(settings, cover.setting.filter.version), overwrite)
-    searches = batch.receipts.folder / "faces"
-    with Runner(jobs, scheduler, progress=progress, output=searches) as runner:
-        result = _publish(plan, batch.run(plan, runner), options, settings, [])
-    # After a failure, the same command then does only the files that were mended.
-    if all(file.outcome != "failed" for file in result.files):
-        batch.receipts.discard()
-    return result
+    with ExitStack() as stack:
+        paths = dict.fromkeys(path for path in (plan.claimed_path, plan.manifest) if path)
+        claims = {path: stack.enter_context(claimed(path)) for path in paths}
+        claim, manifest_claim = (
+            path and claims[path] for path in (plan.claimed_path, plan.manifest)
+        )
+        if not (plan.is_batch and claim):
+            check_outputs(plan, own_files(plan), overwrite=overwrite)
+            with Runner(jobs, scheduler, progress=progress, output=plan.resume_path) as runner:
+                outcome, frames = cover_item(
+                    plan.items[0], options, runner, claim=claim, overwrite=overwrite
+                )
+            return _publish(plan, [outcome], options, settings, frames, manifest_claim)
+        recipe = fingerprint(settings, cover.setting.filter.version)
+        batch = Batch.of(plan, options, recipe, claim, overwrite)
+        searches = batch.receipts.folder / "faces"
+        with Runner(jobs, scheduler, progress=progress, output=searches) as runner:
+            result = _publish(plan, batch.run(plan, runner), options, settings, [], manifest_claim)
+        # After a failure, the same command then does only the files that were mended.
+        if all(file.outcome != "failed" for file in result.files):
+            batch.receipts.discard()
+        return result
 
 
 def _publish(
@@ -123,6 +134,7 @@ def _publish(
     options: ApplyOptions,
     settings: dict[str, Any],
     frames: list[NDArray[Any]],
+    claim: Claim | None,
 ) -> ApplyResult:
     result = ApplyResult(
         detail_version=DETAIL_VERSION,
@@ -140,7 +152,7 @@ def _publish(
     for note in result.notes:
         _log.warning("%s", note)
     if plan.manifest:
-        with staged_file(plan.manifest, overwrite=True) as stage:
+        with staged_file(plan.manifest, overwrite=True, claim=claim) as stage:
             stage.write_text(result.to_json(), encoding="utf-8")
         _log.info("Manifest: %s", plan.manifest)
     return result

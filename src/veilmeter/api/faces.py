@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
+from time import time_ns
 from typing import Any
 
 from veilmeter.api.publish import measuring
@@ -72,6 +73,7 @@ def faces(
     """
     settings = parse_settings(DEFAULT_FILTERS if filters is None else filters, intensity)
     options = SetOptions(_path(probes), gallery, people, layout, _path(eyes), distance, seed)
+    began = time_ns()
     face_set = open_face_set(folder, options)
     outputs = {name: Path(path).expanduser() for name, path in (protected or {}).items()}
     chosen = _detectors(detectors, face_set.notes)
@@ -79,7 +81,8 @@ def faces(
     with measuring(
         out,
         overwrite=overwrite,
-        inputs=[*face_set.files, *face_set.inputs, *outputs.values()],
+        inputs=[*face_set.files, *filter(Path.is_file, face_set.inputs), *outputs.values()],
+        began=began,
         jobs=jobs,
         scheduler=scheduler,
         progress=progress,

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-
-import PIL.Image
+from time import time_ns
 
 from veilmeter.annotations import boxes_for
 from veilmeter.api.arguments import box_options
@@ -13,7 +12,8 @@ from veilmeter.errors import InputError
 from veilmeter.jobs.preview import Preview, draw_preview
 from veilmeter.jobs.targets import chosen_frames
 from veilmeter.media import SourceLike, open_source
-from veilmeter.output import staged_file
+from veilmeter.media.still_writer import save_picture
+from veilmeter.output import Inputs, staged_file
 
 
 def preview(
@@ -43,14 +43,17 @@ def preview(
     options = box_options(boxes_format, labels, min_score, frame_offset, frames)
     if out is not None and Path(out).suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise InputError("the sheet is a picture. End its name in .png or .jpg.", out)
+    began = time_ns()
     opened = open_source(source)
     given = opened.default_boxes if boxes is None else boxes
     if given is None:
         raise InputError("there are no boxes to draw. Give --boxes, or make some with `track`.")
     wanted = chosen_frames(opened, options.frames)
     sheet = draw_preview(opened, boxes_for(given, opened, options, cover=True), wanted)
+    box_file = given.path if isinstance(given, Boxes) else Path(given)
+    inputs = Inputs([*opened.files, *filter(None, [box_file])], began)
+    inputs.check()
     if out is not None:
-        inputs = [*opened.files, *filter(None, [sheet.boxes.path])]
         with staged_file(Path(out), overwrite=overwrite, inputs=inputs) as stage:
-            PIL.Image.fromarray(sheet.image).save(stage, compress_level=1, quality=90)
+            save_picture(stage, sheet.image, compress_level=1, quality=90)
     return sheet

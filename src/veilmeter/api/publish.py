@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from veilmeter.execution import Runner
 from veilmeter.filters import Filter
 from veilmeter.images import Image
-from veilmeter.output import staged_folder
+from veilmeter.output import Inputs, claimed, staged_folder
 from veilmeter.results.base import Result
 
 
@@ -62,14 +62,23 @@ def measuring(
     jobs: int | None,
     scheduler: str | None,
     progress: bool,
+    began: int | None = None,
 ) -> Iterator[Run]:
-    """Check the output folder before the work, and fill it only if the block succeeds."""
-    folder = None if out is None else Path(out)
+    """Check the output folder before the work, and fill it only if the block succeeds.
+
+    `inputs` must not change from the time `began` (see `Inputs`) to the end of the block.
+    """
+    folder, watched = None if out is None else Path(out), Inputs(inputs, began)
     with ExitStack() as stack:
+        claim = None if folder is None else stack.enter_context(claimed(folder))
         run = Run(stack.enter_context(Runner(jobs, scheduler, progress=progress, output=folder)))
-        if folder is not None:
+        if folder is None:
+            stack.enter_context(watched.unchanged())
+        else:
             expected = (Result.FILE, "summary.csv", "report.html")
-            staging = staged_folder(folder, overwrite=overwrite, inputs=inputs, expected=expected)
+            staging = staged_folder(
+                folder, overwrite=overwrite, inputs=watched, claim=claim, expected=expected
+            )
             run.stage = stack.enter_context(staging)
         yield run
     if folder is not None and run.result is not None:

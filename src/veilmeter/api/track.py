@@ -1,7 +1,9 @@
 """The `track` call."""
 
+from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
+from time import time_ns
 
 from veilmeter.annotations import write_mot
 from veilmeter.boxes import Boxes
@@ -9,7 +11,7 @@ from veilmeter.execution import Runner
 from veilmeter.jobs.track import TrackOptions, find_faces
 from veilmeter.media import Source, SourceLike, open_source
 from veilmeter.media.folders import footage_files
-from veilmeter.output import check_target, staged_file
+from veilmeter.output import Inputs, check_target, claimed, staged_file
 from veilmeter.vision.detect import DetectorLike
 
 
@@ -50,14 +52,19 @@ def track(
         VeilmeterError: the footage or an argument cannot be used, or the model cannot be had.
     """
     options = TrackOptions(detector, threshold, min_face, max_gap, extend, link)
+    began = time_ns()
     footage, target = open_source(source), None if out is None else Path(out)
-    if target is not None:
-        check_target(target, overwrite=overwrite, inputs=footage.files)
-    with Runner(jobs, scheduler, progress=progress, output=target) as runner:
-        _note_unsearched(footage)
-        tracks = find_faces(footage, runner, options)
+    inputs = Inputs(footage.files, began)
+    with ExitStack() as stack:
         if target is not None:
-            with staged_file(target, overwrite=overwrite, inputs=footage.files) as stage:
+            claim = stack.enter_context(claimed(target))
+            check_target(target, overwrite=overwrite, inputs=inputs)
+        runner = stack.enter_context(Runner(jobs, scheduler, progress=progress, output=target))
+        _note_unsearched(footage)
+        with inputs.unchanged():
+            tracks = find_faces(footage, runner, options)
+        if target is not None:
+            with staged_file(target, overwrite=overwrite, inputs=inputs, claim=claim) as stage:
                 write_mot(tracks, stage)
     return tracks
 

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -57,6 +58,9 @@ app.add_typer(study, name="study")
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        # As on standard error: a name that the terminal's encoding lacks must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("veilmeter")
     handler = _ToStandardError()
     logger.addHandler(handler)

@@ -1,7 +1,6 @@
 """Keeps finished chunks beside an output, so that a killed run can go on where it stopped."""
 
 import hashlib
-import os
 import shutil
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.output import staged_file
+from veilmeter.output import Claim, private_folder, staged_file
 from veilmeter.version import __version__
 
 #: A chunk's result as it is stored. Text goes in as `np.array(text)`. Never put pixels here.
@@ -53,10 +52,7 @@ class Checkpoints:
     """A hidden folder of chunk results, one file for each key."""
 
     def __init__(self, output: Path) -> None:
-        output = output.resolve()
-        # Beside the output and not in it, since the output is what gets published.
-        inside = output.is_dir() and not os.access(output.parent, os.W_OK)
-        self.folder = (output if inside else output.parent) / f".veilmeter-resume-{output.name}"
+        self.folder = private_folder(output) / f".veilmeter-resume-{output.resolve().name}"
 
     def load(self, key: str) -> Arrays | None:
         try:
@@ -66,7 +62,9 @@ class Checkpoints:
             return None  # not there, or cut short by a power failure
 
     def save(self, key: str, result: Arrays) -> None:
-        with staged_file(self.folder / f"{key}.npz", overwrite=True) as stage:
+        file = self.folder / f"{key}.npz"
+        # The run's claim on its output covers this folder too.
+        with staged_file(file, overwrite=True, claim=Claim(self.folder)) as stage:
             np.savez(stage, allow_pickle=False, **result)
 
     def discard(self) -> None:

@@ -11,6 +11,7 @@ from distributed import Client, KilledWorker
 
 from veilmeter.errors import InputError, VeilmeterError
 from veilmeter.execution.pools import Submit, one_thread_per_library
+from veilmeter.shell import command_line
 from veilmeter.version import __version__
 
 CONNECT_SECONDS = 10
@@ -32,7 +33,8 @@ class ClusterPool:
         except TimeoutError as error:
             self.close()
             raise VeilmeterError(
-                f"the scheduler has no workers. Start some with `dask worker {address}`."
+                f"the scheduler has no workers. Start some with "
+                f"`{command_line('dask', 'worker', address)}`."
             ) from error
 
     def slots(self) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Self
 
@@ -67,22 +68,25 @@ def write_still(
     with path.open("w+b") as file:
         if kind != "TIFF":
             (pixels,) = pages
-            _save(file, pixels, kind, options, traits, name)
+            file.write(_encoded(pixels, kind, options, traits, name))
             return
         with AppendingTiffWriter(file) as pages_file:
             for pixels in pages:
-                _save(pages_file, pixels, kind, options, traits, name)
+                pages_file.write(_encoded(pixels, kind, options, traits, name))
                 pages_file.newFrame()
 
 
-def _save(
-    file: Any,
-    pixels: NDArray[Any],
-    kind: str,
-    options: dict[str, Any],
-    traits: StillTraits,
-    name: Path,
-) -> None:
+def save_picture(path: Path, pixels: NDArray[Any], **options: Any) -> None:
+    """Write an 8-bit picture of Veilmeter's own making, with Pillow's options."""
+    kind = STILL_FORMATS[path.suffix.lower()]
+    path.write_bytes(_encoded(pixels, kind, options, StillTraits(), path))
+
+
+def _encoded(
+    pixels: NDArray[Any], kind: str, options: dict[str, Any], traits: StillTraits, name: Path
+) -> bytes:
+    """In memory, since Pillow's encoders overlook a short write to a full disk, or spin on it."""
+    file = BytesIO()
     deep = pixels.dtype == np.uint16
     if deep and kind not in _DEEP_FORMATS.get(np.atleast_3d(pixels).shape[2], ("HEIF",)):
         raise InputError("cannot hold 16 bits. Write a .png or .tif file.", name)
@@ -102,9 +106,10 @@ def _save(
             image.save(file, kind, **options)
         except ValueError as error:
             raise InputError(f"cannot be encoded ({error}). Write a .png file.", name) from error
+    return file.getvalue()
 
 
-def _save_heif(file: Any, pixels: NDArray[Any], traits: StillTraits) -> None:
+def _save_heif(file: BytesIO, pixels: NDArray[Any], traits: StillTraits) -> None:
     from pillow_heif import from_bytes
 
     mode = ("L", "LA", "RGB", "RGBA")[np.atleast_3d(pixels).shape[2] - 1]

@@ -89,7 +89,7 @@ def create_study(
         checks=[render_check(media, versions) for _ in range(ATTENTION_CHECKS)],
         people=render_people(people, settings, media, seed),
     )
-    (folder / Design.FILE).write_text(design.model_dump_json(indent=1), encoding="utf-8")
+    (folder / Design.FILE).write_text(design.to_json(), encoding="utf-8")
     return design
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image as Pillow
 
 from veilmeter.annotations import note
 from veilmeter.boxes import UNTRACKED, Boxes
@@ -14,6 +13,7 @@ from veilmeter.filters import Setting, Target, cut_target
 from veilmeter.images import Image, resized, to_rgb
 from veilmeter.jobs.targets import Targets
 from veilmeter.media import footage_files, open_source
+from veilmeter.media.still_writer import save_picture
 from veilmeter.rating.clips import media_name
 from veilmeter.rating.design import Person
 from veilmeter.results.study import CLEAR
@@ -100,7 +100,7 @@ def render_people(
 
     def saved(picture: Image) -> str:
         name = media_name("bmp")
-        Pillow.fromarray(to_rgb(resized(picture, size))).save(media / name)
+        save_picture(media / name, to_rgb(resized(picture, size)))
         return name
 
     rendered = []

@@ -25,6 +25,7 @@ def write_report(
     folder: Path,
     *,
     patches: Sequence[Image] = (),
+    pictured: int = 0,
     filters: Mapping[str, Filter] = MappingProxyType({}),
 ) -> None:
     """Write `report.html` and `figures/` into an existing folder.
@@ -32,19 +33,23 @@ def write_report(
     Args:
         patches: regions of the user's footage to preview the filters on. Without them the
             previews use the demo portrait, and the report holds no pixel of the footage.
+        pictured: which of the results the patches belong to.
         filters: the run's filters by name. Other names are previewed only if they are built in.
     """
     # Imported here so that a command can name REPORT before it needs matplotlib.
     from veilmeter.reporting.figures import house_style
     from veilmeter.reporting.page import TEMPLATES, Page
+    from veilmeter.results.base import legible
 
-    pages = []
+    results, pages = [legible(result) for result in results], []
     seen: Counter[str] = Counter()
     with house_style():
-        for result in results:
+        for index, result in enumerate(results):
             seen[result.kind] += 1
             prefix = f"{result.kind}{seen[result.kind]}-" if len(results) > 1 else ""
-            page = Page(folder, prefix, patches=patches, filters=filters)
+            page = Page(
+                folder, prefix, patches=patches if index == pictured else (), filters=filters
+            )
             # `kind` is a literal of the result's model, so a stored file cannot choose the module.
             import_module(f"veilmeter.reporting.{result.kind}").draw(result, page)
             page.provenance(result)

@@ -53,8 +53,7 @@ class ApplyResult(Result):
         measured = any(file.detail_max is not None for file in self.files)
         rows = [
             [
-                # A name that is not UTF-8 cannot be printed as it is.
-                file.input.encode(errors="replace").decode(),
+                file.input,
                 file.outcome,
                 f"{file.frames_covered} of {file.frames}" if file.output else "",
                 str(file.boxes) if file.output else "",

@@ -2,12 +2,13 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
 from math import nan
 from pathlib import Path
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -17,12 +18,39 @@ FORMAT = 1
 Cell: TypeAlias = str | int | float | bool | None
 #: The two ends of a 95% interval.
 Interval: TypeAlias = tuple[float, float]
+_Value = TypeVar("_Value")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Model(BaseModel):
     """A part of `result.json`. NaN is refused: a missing value is None."""
 
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+    def to_json(self) -> str:
+        """Not by pydantic, which refuses a file name that is not UTF-8."""
+        return json.dumps(self.model_dump(mode="json"), indent=1, allow_nan=False) + "\n"
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        return cls.model_validate(json.loads(text))
+
+
+def legible(value: _Value) -> _Value:
+    r"""A copy of a text, or of all texts in a model, that can be shown to a reader.
+
+    A byte of a file name that is not UTF-8 becomes `\xe9` or the like.
+    """
+    shown: object = value
+    if isinstance(value, str) and _SURROGATE.search(value):
+        shown = _SURROGATE.sub(lambda found: f"\\x{ord(found[0]) % 256:02x}", value)
+    elif isinstance(value, BaseModel):
+        shown = value.model_copy(update=legible(dict(value)))
+    elif isinstance(value, dict):
+        shown = {legible(key): legible(item) for key, item in value.items()}
+    elif isinstance(value, list):
+        shown = list(map(legible, value))
+    return cast(_Value, shown)
 
 
 class InputFile(Model):
@@ -40,6 +68,10 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     title: str = ""
+
+    def __post_init__(self) -> None:
+        for name, texts in list(vars(self).items()):
+            object.__setattr__(self, name, legible(texts))
 
     def html(self) -> str:
         def line(cells: list[str], tag: str) -> str:
@@ -73,7 +105,7 @@ class Result(Model):
         Polars takes a column's type from its first rows, so each column has one type throughout:
         among numbers a missing value is NaN, and among text it is "".
         """
-        rows = self._flat_rows()
+        rows = legible(self._flat_rows())
         for name in rows[0] if rows else ():
             kinds = {type(row[name]) for row in rows}
             if len(kinds) > 1:
@@ -96,9 +128,6 @@ class Result(Model):
 
     def attach(self, folder: Path) -> None:
         """Learn the folder of `result.json`, for kinds that keep other files beside it."""
-
-    def to_json(self) -> str:
-        return json.dumps(self.model_dump(mode="json"), indent=1, allow_nan=False) + "\n"
 
     def _repr_html_(self) -> str:
         return self.table().html()
@@ -133,5 +162,5 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, Cell]]) -> None:
 
 def inert(cell: Cell) -> Cell:
     if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{cell}"
-    return cell
+        cell = f"'{cell}"
+    return legible(cell)

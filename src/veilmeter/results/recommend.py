@@ -1,6 +1,5 @@
 """The answer of `recommend`."""
 
-import json
 from html import escape
 
 from veilmeter.results.base import Interval, Model
@@ -51,9 +50,6 @@ class Recommendation(Model):
     scores: Choice | None = None
     #: Beside `blank`: the best trade-off of U against the worst box's D. Identity not tested.
     trade_off: Choice | None = None
-
-    def to_json(self) -> str:
-        return json.dumps(self.model_dump(mode="json"), indent=1, allow_nan=False) + "\n"
 
     def __str__(self) -> str:
         return "\n".join([self.headline, *self.reasons, *filter(None, [self.command])])

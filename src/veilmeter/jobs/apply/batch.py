@@ -1,6 +1,5 @@
 """Covers a folder's items, each on its own, and goes on where an interrupted run stopped."""
 
-import json
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +10,13 @@ from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 from veilmeter.execution import Runner, fingerprint
 from veilmeter.execution.checkpoints import Checkpoints
+from veilmeter.jobs.apply.earlier import check_outputs, clashes, own_files
 from veilmeter.jobs.apply.frames import with_tracked_frames
 from veilmeter.jobs.apply.item import ApplyOptions, cover_item
 from veilmeter.jobs.apply.plan import Item, Plan
 from veilmeter.jobs.inputs import sha256
 from veilmeter.media.folders import VIDEO_SUFFIXES, visible_files
-from veilmeter.output import PARTIAL_PREFIX, check_target
+from veilmeter.output import Claim, OwnFiles, check_target, tidy_listing
 from veilmeter.results.apply import FileOutcome
 
 _ON_ITS_OWN = "To choose that, give it on its own."
@@ -34,17 +34,20 @@ class Batch:
     #: A fingerprint of the options.
     recipe: str
     receipts: Checkpoints
+    claim: Claim
+    own: OwnFiles
     overwrite: bool
 
     @classmethod
-    def of(cls, plan: Plan, options: ApplyOptions, recipe: str, overwrite: bool) -> "Batch":
-        assert plan.out is not None
-        return cls(options, recipe, Checkpoints(plan.out), overwrite)
+    def of(
+        cls, plan: Plan, options: ApplyOptions, recipe: str, claim: Claim, overwrite: bool
+    ) -> "Batch":
+        return cls(options, recipe, Checkpoints(claim.output), claim, own_files(plan), overwrite)
 
     def run(self, plan: Plan, runner: Runner) -> list[FileOutcome]:
         if self.options.keep_tracks:
             raise InputError("track ids belong to one video. Use --keep-tracks on it alone.")
-        plan.check(overwrite=self.overwrite, is_own=self._has_receipt)
+        check_outputs(plan, self.own, overwrite=self.overwrite, resumes=self._has_receipt)
         self.receipts.save(self._key(plan.manifest), {})
         items = with_tracked_frames(plan.items, self.options.faces, runner)
         # On one machine a video has all the threads to itself, which bounds the memory.
@@ -59,9 +62,10 @@ class Batch:
             if runner.progress:
                 logging.getLogger("veilmeter").info("%s (%d of %d)", item.name, number, len(turn))
             outcomes[item.name] = self(item, runner)
-        for folder in {item.target.parent for item in items if item.target}:
-            for left_by_a_killed_run in folder.glob(f"{PARTIAL_PREFIX}*.*"):
-                left_by_a_killed_run.unlink(missing_ok=True)
+        # Only now, since a worker of this very run may have been killed.
+        out = self.claim.output
+        self.claim.remove_partials([out, *filter(Path.is_dir, out.rglob("*"))])
+        tidy_listing(out, self.claim.partial(out))
         return [outcomes[item.name] for item in items]
 
     def __call__(self, item: Item, runner: Runner | None = None) -> FileOutcome:
@@ -82,6 +86,7 @@ class Batch:
     def _cover(self, item: Item, runner: Runner) -> FileOutcome:
         key, given = self._key(item.target), _inputs_fingerprint(item)
         receipt = self.receipts.load(key)
+        intact = False
         if receipt is not None:
             intact = str(receipt["written"]) == (sha256(item.outputs()) or "")
             # Without a version, a user's filter or detector may have new weights.
@@ -89,20 +94,22 @@ class Batch:
                 not item.needs_faces or self.options.faces.describe().get("sha256")
             )
             if intact and reusable and str(receipt["given"]) == given:
-                return FileOutcome(**json.loads(str(receipt["outcome"])))
-            for path in item.outputs():
-                check_target(path, overwrite=self.overwrite or intact)
+                return FileOutcome.from_json(str(receipt["outcome"]))
+        # Checked again, since the run may have begun hours ago.
+        for path in () if intact else clashes(item):
+            check_target(path, overwrite=self.overwrite, own=self.own)
 
         def save(outcome: FileOutcome) -> None:
             facts = {
                 "given": given,
                 "written": outcome.output_sha256 or "",
-                # Not by pydantic, which refuses a file name that is not UTF-8.
-                "outcome": json.dumps(outcome.model_dump()),
+                "outcome": outcome.to_json(),
             }
             self.receipts.save(key, {name: np.array(text) for name, text in facts.items()})
 
-        outcome, _ = cover_item(item, self.options, runner, overwrite=True, before_release=save)
+        outcome, _ = cover_item(
+            item, self.options, runner, claim=self.claim, overwrite=True, before_release=save
+        )
         if outcome.output is None and not item.outputs():
             save(outcome)
         return outcome

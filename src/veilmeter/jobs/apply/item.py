@@ -13,15 +13,16 @@ from veilmeter.boxes import TRACKED_FACES, UNTRACKED, Boxes
 from veilmeter.errors import InputError
 from veilmeter.execution import Runner
 from veilmeter.jobs.apply.cover import Cover, Painter
+from veilmeter.jobs.apply.earlier import clashes
 from veilmeter.jobs.apply.gaps import without_gaps
 from veilmeter.jobs.apply.matching import is_blank
 from veilmeter.jobs.apply.plan import Item, is_file_target
-from veilmeter.jobs.apply.render import Rendering, image_names
+from veilmeter.jobs.apply.render import Rendering
 from veilmeter.jobs.inputs import sha256
 from veilmeter.jobs.track import TrackOptions, find_faces
 from veilmeter.media import Source, open_source
 from veilmeter.media.stills import StillSource
-from veilmeter.output import staged_file, staged_folder
+from veilmeter.output import Claim, record, staged_file, staged_folder
 from veilmeter.results.apply import FileOutcome
 
 MAX_CRF = 51
@@ -48,15 +49,19 @@ def cover_item(
     options: ApplyOptions,
     runner: Runner,
     *,
+    claim: Claim | None,
     overwrite: bool,
     before_release: Callable[[FileOutcome], None] = lambda outcome: None,
 ) -> tuple[FileOutcome, list[NDArray[Any]]]:
     """The outcome, and the covered frames if the item has no target.
 
+    The caller has checked what lies at the target, and holds the `claim` on the run's output.
     `before_release` is called with the outcome just before the output appears.
     """
-    source = open_source(item.source)
-    boxes, origin = _boxes(item, source, options, runner)
+    with item.inputs.unchanged():
+        source = open_source(item.source)
+        boxes, origin = _boxes(item, source, options, runner)
+        input_sha256 = sha256(source.files)
     painter = Painter(options.cover, source, _without_kept(boxes, options.keep_tracks, source))
     if boxes and origin != TRACKED_FACES and not painter.boxes and not options.keep_tracks:
         raise InputError(f"no box lies within a frame of {source.name}. Check the file.", origin)
@@ -64,7 +69,7 @@ def cover_item(
     outcome = FileOutcome(
         input=item.name,
         outcome="covered" if painter.boxes or options.cover.zones else "empty",
-        input_sha256=sha256(source.files),
+        input_sha256=input_sha256,
         boxes_from=origin,
         frames=len(source),
         frames_covered=len(source) if options.cover.zones else len(covered),
@@ -72,7 +77,7 @@ def cover_item(
     )
     if not options.allow_empty and (reason := _reason_to_withhold(source, boxes, covered, origin)):
         reason += ". Look at it; --allow-empty writes it all the same."
-        if overwrite and _remove_earlier_output(item.target, source):
+        if overwrite and _remove_earlier_output(item):
             reason += " Its output from an earlier run was removed."
         update = {"outcome": "withheld", "reason": reason, "frames_covered": 0}
         return outcome.model_copy(update=update), []
@@ -84,17 +89,22 @@ def cover_item(
         outcome.output = _output_name(item)
         before_release(outcome)
 
-    target = item.target
+    target, inputs = item.target, item.inputs
     if target is None:
-        frames = list(rendering.arrays(range(len(source))))
+        with inputs.unchanged():
+            frames = list(rendering.arrays(range(len(source))))
         finish([])
         return outcome, frames
     if is_file_target(target):
-        with staged_file(target, overwrite=overwrite, inputs=source.files) as stage:
+        with staged_file(target, overwrite=overwrite, inputs=inputs, claim=claim) as stage:
             rendering.to_file(stage, target, runner, crf=options.crf, keep_audio=options.keep_audio)
+            if item.folder:
+                record(item.folder, "file", {target.relative_to(item.folder): stage})
             finish([stage])
     else:
-        with staged_folder(target, overwrite=overwrite) as stage:
+        with staged_folder(
+            target, overwrite=overwrite, inputs=inputs, claim=claim, kind="sequence"
+        ) as stage:
             finish(rendering.to_folder(stage, target, runner))
     return outcome, []
 
@@ -124,12 +134,9 @@ def _without_kept(boxes: Boxes, kept: tuple[int, ...], source: Source) -> Boxes:
     return boxes[~np.isin(boxes.track, kept)]
 
 
-def _remove_earlier_output(target: Path | None, source: Source) -> bool:
+def _remove_earlier_output(item: Item) -> bool:
     """It would have been replaced. Left there, it would be published as this run's."""
-    if target is None:
-        return False
-    files = [target] if is_file_target(target) else {target / n for n in image_names(source)}
-    earlier = [file for file in files if file.is_file()]
+    earlier = clashes(item)
     for file in earlier:
         file.unlink()
     return bool(earlier)

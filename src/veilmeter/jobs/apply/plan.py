@@ -2,11 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
+from time import time_ns
 
 from veilmeter.annotations import BoxOptions
 from veilmeter.boxes import Boxes
@@ -22,7 +23,7 @@ from veilmeter.media.folders import (
     visible_files,
 )
 from veilmeter.media.still import STILL_FORMATS
-from veilmeter.output import check_target
+from veilmeter.output import Inputs, private_folder
 from veilmeter.results.apply import FileOutcome
 
 
@@ -42,6 +43,10 @@ class Item:
     found: bool = False
     #: Why it cannot be done, where that is known before it is opened.
     problem: str | None = None
+    #: The folder that the user named, where Veilmeter chose the target's name within it.
+    folder: Path | None = None
+    #: Its footage and box files, as they were when the run began.
+    inputs: Inputs = field(default_factory=Inputs)
 
     @property
     def needs_faces(self) -> bool:
@@ -71,6 +76,8 @@ class Plan:
     out: Path | None
     items: list[Item]
     manifest: Path | None
+    #: Whether the user chose the manifest's file.
+    manifest_named: bool
     #: Every file that is read or left out, which no output may replace.
     inputs: list[Path]
     skipped: list[FileOutcome]
@@ -79,20 +86,18 @@ class Plan:
     def is_batch(self) -> bool:
         return self.items[0].in_batch
 
-    def check(
-        self, *, overwrite: bool, is_own: Callable[[Path], bool] = lambda path: False
-    ) -> None:
-        """Stop before any work if an input, or the output of another run, would be replaced."""
-        inputs = {_identity(path): path for path in self.inputs if path.exists()}
-        targets = {item.target: item.outputs() for item in self.items if item.target}
-        if self.manifest:
-            if self.manifest.resolve() in {target.resolve() for target in targets}:
-                raise InputError("is an output too. Choose another --manifest.", self.manifest)
-            targets[self.manifest] = [self.manifest] if self.manifest.exists() else []
-        for target, files in targets.items():
-            for file in files:
-                same = [inputs[key]] if (key := _identity(file)) in inputs else []
-                check_target(file, overwrite=overwrite or is_own(target), inputs=same)
+    @property
+    def claimed_path(self) -> Path | None:
+        """A lone file claims only itself, so that several runs can fill one folder."""
+        return self.out if self.is_batch else self.items[0].target
+
+    @property
+    def resume_path(self) -> Path | None:
+        """The path beside which a lone item keeps its chunks: outside a folder that it fills."""
+        folder, target = self.items[0].folder, self.items[0].target
+        if folder and target:
+            return private_folder(folder) / f"{folder.resolve().name}-{target.name}"
+        return target
 
     def stray_file(self) -> Path | None:
         """A file in a batch's output that belongs to no input, such as one of an earlier run."""
@@ -112,6 +117,7 @@ def make_plan(
     options: BoxOptions,
 ) -> Plan:
     """One item for a file, a sequence or arrays; else one for each of those in a nested folder."""
+    began = time_ns()
     target, record = (None if path is None else Path(path).absolute() for path in (out, manifest))
     given = boxes if boxes is None or isinstance(boxes, Boxes) else Path(boxes).absolute()
     path = Path(source).absolute() if isinstance(source, str | PathLike) else None
@@ -124,7 +130,7 @@ def make_plan(
     )
     files, items = [], None
     if path and target and path.is_dir():
-        record = record or (None if is_file_target(target) else _manifest_beside(target))
+        record = record or (None if is_file_target(target) else default_manifest(target))
         files = _input_files(path, target, record)
         if not is_file_target(target) and not is_sequence_folder(path):
             items = _batch(path, files, target, given, options)
@@ -139,7 +145,16 @@ def make_plan(
         FileOutcome(input=file.relative_to(path or "").as_posix(), outcome="skipped")
         for file in left_out
     ]
-    return Plan(path or items[0].source, target, items, record, inputs + files, skipped)
+    items = [replace(item, inputs=Inputs(_read_by(item, given), began)) for item in items]
+    whole = path or items[0].source
+    return Plan(whole, target, items, record, manifest is not None, inputs + files, skipped)
+
+
+def _read_by(item: Item, given: Path | Boxes | None) -> list[Path]:
+    footage = item.source.files if isinstance(item.source, Source) else [item.source]
+    # Where one file holds the boxes of many items, each has only its own rows.
+    boxes = given if isinstance(item.boxes, Boxes) else item.boxes
+    return [*footage, boxes] if isinstance(boxes, Path) else [*footage]
 
 
 def is_file_target(target: Path) -> bool:
@@ -155,22 +170,22 @@ def _unwritable(target: Path) -> InputError:
     )
 
 
-def _manifest_beside(out: Path) -> Path:
+def default_manifest(out: Path) -> Path:
     """Not in the output, which gets published: it names withheld files and identifies originals."""
-    out = out.resolve()
-    locked = out.is_dir() and not os.access(out.parent, os.W_OK)
-    return (out if locked else out.parent) / f"{out.name}.manifest.json"
+    return private_folder(out) / f"{out.resolve().name}.manifest.json"
 
 
 def _lone_item(source: Source, target: Path | None, boxes: Path | Boxes | None) -> Item:
     path = source.path
     name = Path(path.resolve().name if path and path.is_dir() else path.name if path else "array")
+    folder = None
     if path and path.is_file() and target and not is_file_target(target):
         if not target.is_dir():
             raise _unwritable(target)
-        target /= _target_names([name], path.parent)[0]
+        folder, target = target, target / _target_names([name], path.parent)[0]
     boxes = lone_boxes(boxes, name)
-    return Item(str(name), source, target, source.default_boxes if boxes is None else boxes)
+    boxes = source.default_boxes if boxes is None else boxes
+    return Item(str(name), source, target, boxes, folder=folder)
 
 
 def _input_files(folder: Path, out: Path, manifest: Path | None) -> list[Path]:
@@ -197,7 +212,7 @@ def _batch(
     if (matched := match_boxes(folder, names, boxes, options)) is None:
         return None
     return [
-        Item(name.as_posix(), folder / name, out / target, own, in_batch=True, problem=problem)
+        Item(name.as_posix(), folder / name, out / target, own, True, problem=problem, folder=out)
         for name, target, (own, problem) in zip(
             names, _target_names(names, folder), matched, strict=True
         )
@@ -218,8 +233,3 @@ def _target_names(names: Sequence[Path], folder: Path) -> list[Path]:
         return Path(new)
 
     return [n if is_file_target(n) or (folder / n).is_dir() else renamed(n) for n in names]
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino

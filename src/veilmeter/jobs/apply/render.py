@@ -19,7 +19,7 @@ from veilmeter.media.rewrite import rewrite_video
 from veilmeter.media.still_writer import StillTraits, check_still_target, write_still
 from veilmeter.media.stills import StillSource
 from veilmeter.media.video import VideoSource
-from veilmeter.output import staged_file
+from veilmeter.output import Claim, staged_file
 
 #: The highest D so far, and its frame.
 Worst = tuple[float, int] | None
@@ -129,6 +129,7 @@ class _WriteStill:
         name, frames = file
         check_still_target(self.target / name, len(frames))
         rendering = Rendering(self.source, self.painter)
-        with staged_file(self.stage / name, overwrite=True) as stage:  # It may be run twice.
+        # Staged once more, since it may be run twice.
+        with staged_file(self.stage / name, overwrite=True, claim=Claim(self.stage)) as stage:
             rendering.to_still(stage, self.target / name, frames)
         return rendering.worst

@@ -47,6 +47,8 @@ class Item:
                 found += given.files
             elif isinstance(given, Path):
                 found += visible_files(given) if given.is_dir() else [given]
+        if self.boxes is None and isinstance(self.original, Source):
+            found += filter(None, [self.original.default_boxes])
         return found
 
 

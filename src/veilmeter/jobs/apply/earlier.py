@@ -1,0 +1,91 @@
+"""Checks what lies where `apply` is about to write, so that only its earlier output is lost."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from veilmeter.errors import InputError
+from veilmeter.jobs.apply.plan import Item, Plan, default_manifest, is_file_target
+from veilmeter.jobs.apply.render import image_names
+from veilmeter.media import Source
+from veilmeter.media.folders import footage_files, visible_files
+from veilmeter.output import Inputs, OwnFiles, check_target
+from veilmeter.results.apply import ApplyResult
+from veilmeter.results.load import load_result
+
+
+def own_files(plan: Plan) -> OwnFiles:
+    """Those that the output's listing shows, or the hashes in its manifest."""
+    if plan.out is None or not plan.out.is_dir():
+        return OwnFiles()
+    beside = default_manifest(plan.out)
+    manifests = filter(None, [plan.out / beside.name, beside, plan.manifest])
+    files = (file for path in manifests if (result := _manifest(path)) for file in result.files)
+    return OwnFiles({plan.out / f.output: f.output_sha256 or "" for f in files if f.output})
+
+
+def check_outputs(
+    plan: Plan,
+    own: OwnFiles,
+    *,
+    overwrite: bool,
+    resumes: Callable[[Path], bool] = lambda target: False,
+) -> None:
+    """Stop before any work if an input, somebody's file, or another run's would be replaced.
+
+    Args:
+        resumes: whether an interrupted run of the same command got as far as this target.
+    """
+    inputs = Inputs(plan.inputs)
+    targets = {item.target: item for item in plan.items if item.target}
+    for target, item in targets.items():
+        # A resumed item is checked in its turn. A file that the user named may be anybody's.
+        resumed, named = resumes(target), item.folder is None and is_file_target(target)
+        for file in item.outputs():
+            check_target(file, overwrite=True, inputs=inputs)
+        if not resumed:
+            for file in () if named else clashes(item):
+                own.require(file)
+            for file in item.outputs():
+                check_target(file, overwrite=overwrite)
+    _refuse_originals(plan, own)
+    if manifest := plan.manifest:
+        if manifest.resolve() in {target.resolve() for target in targets}:
+            raise InputError("is an output too. Choose another --manifest.", manifest)
+        foreign = not plan.manifest_named and _manifest(manifest) is None
+        may_replace = overwrite or resumes(manifest)
+        check_target(manifest, overwrite=may_replace, inputs=inputs, own=own if foreign else None)
+
+
+def clashes(item: Item) -> list[Path]:
+    """The files that the item's output would replace."""
+    there = item.outputs()
+    if not there or there == [item.target]:
+        return there
+    source = item.source
+    files = image_names(source) if isinstance(source, Source) else visible_files(source)
+    names = {file.name for file in files}
+    return [file for file in there if file.name in names]
+
+
+def _refuse_originals(plan: Plan, own: OwnFiles) -> None:
+    """An output folder within the input is not read, so originals in it would stay uncovered."""
+    source, out = plan.source, plan.out
+    if not (isinstance(source, Path) and out and out.is_dir()):
+        return
+    if out.resolve().is_relative_to(source.resolve()):
+        for file in footage_files(out):
+            if file not in own:
+                raise InputError(
+                    f"lies within the input, and holds {os.path.relpath(file, out)}, which "
+                    "Veilmeter did not write. Choose another -o.",
+                    out,
+                )
+
+
+def _manifest(path: Path) -> ApplyResult | None:
+    with suppress(InputError):
+        if path.is_file() and isinstance(result := load_result(path), ApplyResult):
+            return result
+    return None
