@@ -52,6 +52,8 @@ def apply(
     labels: str | Iterable[str] | None = None,
     min_score: float | None = None,
     frame_offset: int = 0,
+    frame_step: int | None = None,
+    boxes_reading: str | None = None,
     overwrite: bool = False,
     seed: int = 0,
     jobs: int | None = None,
@@ -79,7 +81,8 @@ def apply(
         allow_empty: write files in which there is nothing to cover.
         manifest: where to write the result as JSON. For a folder, `<out>.manifest.json`.
         detector, threshold, min_face, link: how to find faces, as in `track`.
-        boxes_format, labels, min_score, frame_offset: how to read the boxes, and which to keep.
+        boxes_format, labels, min_score, frame_offset, frame_step, boxes_reading: how to
+            read the boxes, and which to keep.
         jobs, scheduler: threads, or a Dask scheduler's address.
 
     Raises:
@@ -94,7 +97,9 @@ def apply(
     )
     options = ApplyOptions(
         cover,
-        box_options(boxes_format, labels, min_score, frame_offset),
+        box_options(
+            boxes_format, labels, min_score, frame_offset, step=frame_step, reading=boxes_reading
+        ),
         TrackOptions(detector, threshold, min_face, link=link),
         _track_ids(keep_tracks),
         keep_audio,
@@ -175,6 +180,8 @@ def _settings(options: ApplyOptions, *, finds_faces: bool) -> dict[str, Any]:
         "labels": list(reading.labels or ()),
         "min_score": reading.min_score,
         "frame_offset": reading.frame_offset,
+        "frame_step": reading.frame_step,
+        "boxes_reading": ",".join(reading.reading) or None,
     }
 
 

@@ -24,6 +24,8 @@ def preview(
     labels: str | Iterable[str] | None = None,
     min_score: float | None = None,
     frame_offset: int = 0,
+    frame_step: int | None = None,
+    boxes_reading: str | None = None,
     frames: str | range | None = None,
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
@@ -33,14 +35,22 @@ def preview(
     Args:
         source: a video, an image, a folder of images, a MOT sequence folder, or arrays.
         boxes: a box file or `Boxes`. By default a MOT sequence's own.
-        boxes_format, labels, min_score, frame_offset, frames: how to read the boxes, and which
-            of them to keep.
+        boxes_format, labels, min_score, frame_offset, frame_step, boxes_reading, frames: how to
+            read the boxes, and which to keep.
         out: a PNG or JPEG file for the sheet.
 
     Raises:
         InputError: the footage, the boxes or an argument cannot be used.
     """
-    options = box_options(boxes_format, labels, min_score, frame_offset, frames)
+    options = box_options(
+        boxes_format,
+        labels,
+        min_score,
+        frame_offset,
+        frames,
+        step=frame_step,
+        reading=boxes_reading,
+    )
     if out is not None and Path(out).suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise InputError("the sheet is a picture. End its name in .png or .jpg.", out)
     began = time_ns()

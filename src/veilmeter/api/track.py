@@ -65,7 +65,7 @@ def track(
             tracks = find_faces(footage, runner, options)
         if target is not None:
             with staged_file(target, overwrite=overwrite, inputs=inputs, claim=claim) as stage:
-                write_mot(tracks, stage)
+                write_mot(tracks, stage, footage)
     return tracks
 
 
