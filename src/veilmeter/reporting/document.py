@@ -39,6 +39,7 @@ def write_report(
     # Imported here so that a command can name REPORT before it needs matplotlib.
     from veilmeter.reporting.figures import house_style
     from veilmeter.reporting.page import TEMPLATES, Page
+    from veilmeter.reporting.pictures import save_pictures
     from veilmeter.results.base import legible
 
     results, pages = [legible(result) for result in results], []
@@ -58,5 +59,6 @@ def write_report(
         for number, pair in enumerate(product(scored, tested), 1):
             pages.append(Page(folder, f"rankings{number}-"))
             import_module("veilmeter.reporting.rankings").draw(*pair, pages[-1])
+    save_pictures(patches, folder)
     html = TEMPLATES.get_template("report.html").render(pages=pages, version=__version__)
     (folder / REPORT).write_text(html, encoding="utf-8", errors="replace")
