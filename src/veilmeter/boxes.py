@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -42,18 +42,6 @@ class Boxes:
     #: Only every `step`-th frame was annotated.
     step: int = field(default=1, kw_only=True)
 
-    # What the file says about its footage; `annotations.boxes_for` uses these up.
-    #: Each row's line in the file.
-    line: NDArray[np.int64] | None = field(default=None, kw_only=True)
-    #: The name of each frame's image, with or without boxes.
-    images: Mapping[int, str] | None = field(default=None, kw_only=True)
-    #: False where `frame` is only the image's place in name order.
-    numbered: bool = field(default=True, kw_only=True)
-    #: The width and height that each row was drawn on, NaN where the file does not say.
-    drawn_on: NDArray[np.float64] | None = field(default=None, kw_only=True)
-    #: The number and rate of the frames, where a tool counts at a rate of its own.
-    clock: tuple[int | None, float | None] | None = field(default=None, kw_only=True)
-
     @classmethod
     def of(
         cls,
@@ -63,7 +51,7 @@ class Boxes:
         *,
         ignore: ArrayLike = False,
         score: ArrayLike = np.nan,
-    ) -> Boxes:
+    ) -> Self:
         """Boxes from array-likes; a single value stands for every row."""
         rows = np.asarray(xywh, np.float64).reshape(-1, 4)
         if not np.isfinite(rows).all():
@@ -77,26 +65,31 @@ class Boxes:
             np.full(count, score, np.float64),
         )
 
-    @classmethod
-    def joined(cls, parts: Sequence[Boxes]) -> Boxes:
+    @staticmethod
+    def joined(parts: Sequence[Boxes]) -> Boxes:
         """The rows of one or more `Boxes` of the same footage, in turn."""
-        names = ["frame", "track", "xywh", "ignore", "score"]
-        if all(part.label is not None for part in parts):
-            names.append("label")
+        names = ("frame", "track", "xywh", "ignore", "score")
         columns: list[Any] = [np.concatenate([getattr(p, name) for p in parts]) for name in names]
-        return cls(**dict(zip(names, columns, strict=True)))
+        labelled = any(part.label is not None for part in parts)
+        label = np.concatenate([part.labels for part in parts]) if labelled else None
+        return Boxes(*columns, label=label)
+
+    @property
+    def labels(self) -> NDArray[np.object_]:
+        """As `label`, but never None."""
+        return np.full(len(self), "", object) if self.label is None else self.label
 
     def __len__(self) -> int:
         return len(self.frame)
 
-    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.integer]) -> Boxes:
+    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.integer]) -> Self:
         columns = {column.name: getattr(self, column.name) for column in fields(self)}
         chosen: dict[str, Any] = {
             name: v[rows] for name, v in columns.items() if isinstance(v, np.ndarray)
         }
         return replace(self, **chosen)
 
-    def sorted(self) -> Boxes:
+    def sorted(self) -> Self:
         """In one order whatever the file's was: by frame, then position, size and track."""
         if len(self) < 2:
             return self

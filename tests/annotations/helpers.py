@@ -2,11 +2,20 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from veilmeter.media.orientation import Orientation
 
-def footage(count=10, size=(200, 100), *, names=None, sizes=None, fps=None, name="clip"):
+
+def footage(count=10, size=(200, 100), *, names=None, sizes=None, fps=None, name="clip", turn=1):
     sizes = np.array(sizes or [size] * (len(names) if names else count))
     times = np.arange(len(sizes)) / fps if fps else None
-    return SimpleNamespace(name=name, sizes=sizes, times=times, fps=fps, image_names=names)
+    return SimpleNamespace(
+        name=name,
+        sizes=sizes,
+        times=times,
+        fps=fps,
+        image_names=names,
+        orientations=[Orientation.from_exif(turn)] * len(sizes),
+    )
 
 
 def rows(boxes):

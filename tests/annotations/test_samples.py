@@ -37,7 +37,7 @@ def test_every_sample_gives_its_values(samples, kind):
             assert boxes.xywh[row] == pytest.approx([box[key] for key in "xywh"], abs=6e-4), name
             if not isinstance(box["track"], str):
                 assert boxes.track[row] == (-1 if box["track"] is None else box["track"]), name
-            if "image" in box and boxes.images:
+            if "image" in box and getattr(boxes, "images", None):
                 assert boxes.images[box["frame"]].startswith(box["image"].removesuffix(".jpg"))
         regions = expected.get("dontcare_rows_not_counted", 0)
         regions += expected.get("group_boxes_not_counted", 0)

@@ -200,12 +200,14 @@ def test_label_studio_turns_in_pixels(save):
 @pytest.mark.parametrize("fps", [10, 25, 30, 60])
 def test_label_studio_frames_are_matched_by_time(save, fps):
     # Two seconds at 24 frames a second, with the box's left edge at ten pixels a second.
-    keys = [{"frame": n, "time": n / 24, "x": 5 * n / 24} for n in (1, 48)]
+    keys = [{"frame": n, "time": n / 24, "x": 5 * (n - 1) / 24} for n in (1, 48)]
     path = save([task(*keys, framesCount=48)])
     for given_as in (path, read_boxes(path, frame_size=(200, 100))):
         boxes = boxes_for(given_as, footage(2 * fps, fps=fps))
         assert boxes.frame.tolist() == list(range(2 * fps))
-        assert boxes.xywh[:, 0] == pytest.approx(10 * (boxes.frame + 1) / fps, abs=0.26)
+        assert boxes.xywh[:, 0] == pytest.approx(
+            10 * np.minimum(boxes.frame / fps, 47 / 24), abs=1e-5
+        )
     with pytest.raises(InputError, match="only frames"):
         boxes_for(path, footage(fps, fps=fps))
 

@@ -81,7 +81,7 @@ def test_names_find_their_frames(named, theirs, ours, frames):
         (("1.pgm",), ("s1/1.pgm", "s2/1.pgm"), "several images"),
         (("train/a.png", "val/a.png"), ("a.png",), "both fit"),
         (("a.png", "b.png"), ("c.png", "d.png"), "do not say which"),
-        (("f2.png", "f5.png"), None, "--frame-offset -1"),
+        (("f2.png", "f5.png"), None, "--boxes-reading names-from-1"),
         (("image0",), None, "do not say which"),
     ],
 )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from veilmeter.annotations.formats import columns, idl, kitti, mot, single, yolo
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.shapes import is_parallelogram
 from veilmeter.annotations.table import (
@@ -17,7 +18,6 @@ from veilmeter.annotations.table import (
     read_bytes,
     read_text,
 )
-from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError, unknown_name
 
 _XML_ROOTS = {"annotations": "cvat", "annotation": "voc", "viper": "viper", "dataset": "cvml"}
@@ -35,7 +35,7 @@ _YOLO = ("yolo", "yolo-conf", "yolo-track", "yolo-jde", "yolo-polygon", "yolo-po
 FORMATS = (*_TABLES, *_YOLO, *_XML_ROOTS.values(), *_JSON, "idl")
 
 
-def read_any(request: Request) -> Boxes:
+def read_any(request: Request) -> FileBoxes:
     path, asked = request.path, request.options.format
     if asked is not None and asked not in FORMATS:
         raise unknown_name("box format", asked, FORMATS)
@@ -63,7 +63,7 @@ def _reader(kind: str) -> Any:
     return import_module(f"veilmeter.annotations.formats.{kind.replace('-', '_')}").read
 
 
-def _read_xml(content: bytes, request: Request) -> Boxes:
+def _read_xml(content: bytes, request: Request) -> FileBoxes:
     from veilmeter.annotations.xml import parse_xml
 
     root = parse_xml(content, request.path)
@@ -72,11 +72,13 @@ def _read_xml(content: bytes, request: Request) -> Boxes:
         wanted = request.options.format or "CVAT, Pascal VOC, ViPER or CVML"
         cause = f"starts with <{root.tag[:40]}>, so it is not {wanted}. Check the file and format."
         raise InputError(cause, request.path)
-    boxes: Boxes = _reader(kind)([(request.path.name, root)] if kind == "voc" else root, request)
+    boxes: FileBoxes = _reader(kind)(
+        [(request.path.name, root)] if kind == "voc" else root, request
+    )
     return boxes
 
 
-def _read_json(text: str, request: Request) -> Boxes:
+def _read_json(text: str, request: Request) -> FileBoxes:
     from veilmeter.annotations.json import parse_json
 
     data = parse_json(text, request.path)
@@ -89,16 +91,18 @@ def _read_json(text: str, request: Request) -> Boxes:
         kind = "label-studio"
     if kind is None or not keys:
         raise InputError("has no boxes in COCO's or Label Studio's form. Check it.", request.path)
-    boxes: Boxes = _reader(kind)(data, request)
+    boxes: FileBoxes = _reader(kind)(data, request)
     return boxes
 
 
-def _read_folder(request: Request) -> Boxes:
+def _read_folder(request: Request) -> FileBoxes:
     folder, asked = request.path, request.options.format
     files = {
         path.relative_to(folder).as_posix(): path
         for path in sorted(folder.rglob("*"))
-        if path.name.lower() not in yolo.NOT_LABELS and not path.name.startswith(".")
+        if path.name.lower() not in yolo.NOT_LABELS
+        and not path.name.startswith(".")
+        and (path.is_file() or not path.exists())  # A pipe would never end; a dead link must fail.
     }
     xml, texts = (
         {name: path for name, path in files.items() if path.suffix.lower() == suffix}

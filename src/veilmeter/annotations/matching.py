@@ -1,4 +1,4 @@
-"""Finds the footage's frame for rows that go by an image's name or by another tool's clock."""
+"""Finds the footage's frame for rows that go by an image's name."""
 
 import re
 import unicodedata
@@ -8,12 +8,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from veilmeter.annotations.doubts import unsettled
 from veilmeter.annotations.notes import note
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import BoxOptions, Footage
-from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 
 _SUFFIX = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp|gif|p[bgpn]m|hei[cf]|avif|jp2|txt|xml)$")
+#: CVAT names a video's frames after their numbers, from 0.
+CVAT_FRAME = r"frame_(\d{6,8})"
+#: Ultralytics puts the frame's number, from 1, after the video's name.
+_ULTRALYTICS_NUMBER = r"_[1-9]\d*"
 
 
 def folded(name: str) -> str:
@@ -29,22 +34,27 @@ def image_stem(name: str) -> str:
     return _SUFFIX.sub("", _parts(name)[-1])
 
 
-def frames_of_images(boxes: Boxes, footage: Footage, options: BoxOptions) -> dict[int, int] | None:
-    """The frame for each of the file's images, before any offset; None if its numbers hold."""
-    if not boxes.images:
+def by_image_name(boxes: FileBoxes, footage: Footage, options: BoxOptions) -> FileBoxes | None:
+    """The rows on the images of the same names; None if no name fits."""
+    images = boxes.images or {}
+    frames = _by_name(images, footage, boxes) if images and footage.image_names else {}
+    if frames:
+        _check_matched(frames, boxes, footage, options)
+    elif not boxes.numbered and len(images) == len(footage.sizes) == 1:
+        frames = dict.fromkeys(images, 0)
+    else:
         return None
-    matched = _by_name(boxes.images, footage, boxes) if footage.image_names else {}
-    if matched:
-        _check_matched(matched, boxes, footage, options)
-        return matched
-    if boxes.numbered:
-        return None
-    if len(boxes.images) == len(footage.sizes) == 1:
-        return dict.fromkeys(boxes.images, 0)
-    return _by_number(boxes.images, footage, options, boxes)
+    # The footage may be just the images that were annotated.
+    step = min(np.diff(sorted(frames.values())).tolist(), default=1) if boxes.step > 1 else 1
+    return replace(_on_frames(boxes, frames), step=step)
 
 
-def _by_name(images: Mapping[int, str], footage: Footage, boxes: Boxes) -> dict[int, int]:
+def _on_frames(boxes: FileBoxes, frames: Mapping[int, int]) -> FileBoxes:
+    boxes = boxes[np.isin(boxes.frame, list(frames))]
+    return replace(boxes, frame=np.array([frames[f] for f in boxes.frame.tolist()], np.int64))
+
+
+def _by_name(images: Mapping[int, str], footage: Footage, boxes: FileBoxes) -> dict[int, int]:
     """Each image goes to the frame whose path shares the longest ending with its own."""
     endings: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for frame, name in enumerate(footage.image_names or ()):
@@ -80,12 +90,14 @@ def _endings(name: str) -> list[tuple[str, ...]]:
 
 
 def _check_matched(
-    matched: dict[int, int], boxes: Boxes, footage: Footage, options: BoxOptions
+    matched: dict[int, int], boxes: FileBoxes, footage: Footage, options: BoxOptions
 ) -> None:
-    if options.frame_offset:
-        cause = "its boxes are matched to the images by name. Leave out --frame-offset."
-        raise InputError(cause, boxes.path)
-    used = set(boxes.frame.tolist()).union(boxes.regions.frame.tolist() if boxes.regions else ())
+    if options.frame_offset or (options.frame_step or 1) > 1:
+        option = "--frame-offset" if options.frame_offset else "--frame-step"
+        raise InputError(
+            f"its boxes are matched to the images by name. Leave out {option}.", boxes.path
+        )
+    used = set(boxes.frame.tolist())
     missing = [
         name for key, name in (boxes.images or {}).items() if key in used and key not in matched
     ]
@@ -101,76 +113,54 @@ def _check_matched(
     note(f"{cause}; they are left out.", boxes.path)
 
 
-def _by_number(
-    images: Mapping[int, str], footage: Footage, options: BoxOptions, boxes: Boxes
-) -> dict[int, int]:
-    """Frames from the numbers in the names, where it is certain what they count from."""
-    stems = [image_stem(name) for name in images.values()]
+def by_name_number(
+    boxes: FileBoxes, footage: Footage, options: BoxOptions, *, cover: bool
+) -> list[FileBoxes]:
+    """The rows with the numbers in their images' names as frames, in each way that those count."""
+    if boxes.numbered or not boxes.images:
+        return [boxes]
+    stems = [image_stem(name) for name in boxes.images.values()]
     groups = [[int(digits) for digits in re.findall(r"\d{1,9}", stem)] for stem in stems]
     counters = [c for c in zip(*map(reversed, groups), strict=False) if len(set(c)) == len(stems)]
+    firsts = _first_numbers(stems, counters[0], footage, options) if counters else ()
+    example = repr(next(iter(boxes.images.values())))
+    if not firsts:
+        theirs = f"images, such as {footage.image_names[0]!r}" if footage.image_names else "frames"
+        mend = " If they number the frames, add --boxes-reading names-from-0 or names-from-1."
+        raise InputError(
+            f"its image names, such as {example}, do not say which of {footage.name}'s {theirs} "
+            f"they mean. Give the images that were labelled.{mend if counters else ''}",
+            boxes.path,
+        )
+    numbers = dict(zip(boxes.images, counters[0], strict=True))
+    like_ultralytics = _all_match(rf".+{_ULTRALYTICS_NUMBER}", stems)
+    boxes = replace(
+        _on_frames(boxes, numbers), may_skip=like_ultralytics, skips_first=like_ultralytics
+    )
+    readings = {f"names-from-{n}": replace(boxes, frame=boxes.frame - n) for n in firsts}
+    doubt = f"its image names, such as {example}, could count {footage.name}'s frames from 0 or 1"
+    return unsettled(readings, doubt, cover=cover)
+
+
+def _first_numbers(
+    stems: list[str], numbers: tuple[int, ...], footage: Footage, options: BoxOptions
+) -> tuple[int, ...]:
+    """What the first frame may be called in these names."""
     is_video = footage.image_names is None
-    if counters:
-        numbers, first = counters[0], None
-        ultralytics = re.compile(rf"{re.escape(folded(footage.name))}_[1-9]\d*")
-        if is_video and all(map(ultralytics.fullmatch, stems)):
-            first = 1
-            if 2 * max(numbers) <= len(footage.sizes) + 1:
-                note(
-                    "the boxes stop by the middle of the video. If they were made with "
-                    "vid_stride, they are on the wrong frames: make them again without it.",
-                    boxes.path,
-                )
-        elif options.frame_offset or (is_video and len(numbers) > 1 and min(numbers) == 0):
-            first = 0
-        elif is_video and max(numbers) == len(footage.sizes):
-            first = 1
-        if first is not None:
-            return {key: number - first for key, number in zip(images, numbers, strict=True)}
-    theirs = f"images, such as {footage.image_names[0]!r}" if footage.image_names else "frames"
-    mend = " If the names count the frames from 1, add --frame-offset -1." if counters else ""
-    raise InputError(
-        f"its image names, such as {next(iter(images.values()))!r}, do not say which of "
-        f"{footage.name}'s {theirs} they mean. Give the images that were labelled.{mend}",
-        boxes.path,
-    )
+    if options.names_from is not None:
+        return (options.names_from,)
+    if is_video and _all_match(re.escape(folded(footage.name)) + _ULTRALYTICS_NUMBER, stems):
+        return (1,)
+    if options.frame_offset or (is_video and len(numbers) > 1 and min(numbers) == 0):
+        return (0,)
+    if not is_video:
+        return ()
+    if max(numbers) == len(footage.sizes):
+        return (1,)
+    if _all_match(CVAT_FRAME, stems):
+        return (0,)
+    return (1, 0) if len(numbers) > 1 and max(numbers) < len(footage.sizes) else ()
 
 
-def retimed(boxes: Boxes, footage: Footage) -> Boxes:
-    """Boxes counted at another tool's rate, on the frames that show the same moments."""
-    count, rate = boxes.clock or (None, None)
-    length = len(footage.sizes)
-    if count == length or (count is None and rate is None):
-        return boxes
-    if rate is None or footage.times is None or footage.fps is None:
-        if count is None:
-            return boxes
-        if abs(count - length) > 1:
-            raise InputError(
-                f"counts {count} frames where {footage.name} has {length}, and there are no "
-                "times to match them by. Give the video that was labelled.",
-                boxes.path,
-            )
-        rate, ends = 1.0, np.arange(1.0, length + 1)
-    else:
-        # The tool gives frame n the time n / rate, which is when that frame ends.
-        ends = footage.times + 1 / footage.fps
-    position = ends * rate - 1
-    boxes = boxes[np.argsort(boxes.frame, kind="stable")]
-    nearest = np.clip(np.floor(position + 0.5), 0, count and count - 1)
-    first, stop = (np.searchsorted(nearest, boxes.frame, side) for side in ("left", "right"))
-    # A row between two frames goes to the next, so that no brief track is lost.
-    repeats = np.maximum(stop - first, 1)
-    rows = np.repeat(np.arange(len(boxes)), repeats)
-    frame = first[rows] + np.arange(len(rows)) - (np.cumsum(repeats) - repeats)[rows]
-    # Rows well past the end stay past it, to be refused; the rest are rounding.
-    overrun = boxes.frame[rows] - position[-1] > 1.5 + rate * (ends[-1] / length)
-    frame = np.where(
-        overrun,
-        np.ceil((boxes.frame[rows] + 1) / (ends[-1] * rate) * length),
-        np.minimum(frame, length - 1),
-    ).astype(np.int64)
-    order = np.argsort((stop == first)[rows], kind="stable")
-    _, kept = np.unique(
-        np.column_stack([frame, boxes.track[rows]])[order], axis=0, return_index=True
-    )
-    return replace(boxes[rows[order[kept]]], frame=frame[order[kept]])
+def _all_match(pattern: str, stems: list[str]) -> bool:
+    return all(re.fullmatch(pattern, stem) for stem in stems)

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
+from veilmeter.annotations.doubts import READINGS, FormatDoubt, question
+from veilmeter.annotations.limits import MAX_FRAME
+from veilmeter.annotations.notes import note
+from veilmeter.errors import InputError, unknown_name
 
 
 class Footage(Protocol):
@@ -21,6 +24,10 @@ class Footage(Protocol):
     times: NDArray[np.float64] | None
     fps: float | None
     image_names: tuple[str, ...] | None
+
+    @property
+    def orientations(self) -> Sequence[tuple[bool, bool, bool]]:
+        """For each frame, whether it is transposed, then mirrored across, then mirrored down."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +46,25 @@ class BoxOptions:
     frames: range | None = None
     #: The file counts only every n-th frame; None where the user has not said.
     frame_step: int | None = None
-    #: The user's answers to doubts about how the boxes fit the footage.
+    #: Some of `READINGS`, to settle doubts about how the boxes fit the footage.
     reading: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if abs(self.frame_offset) > MAX_FRAME:
+            raise InputError(f"the frame offset is past the limit of {MAX_FRAME:,}. Lower it.")
+        if self.frame_step is not None and not 1 <= self.frame_step <= MAX_FRAME:
+            raise InputError(f"--frame-step must be from 1 to {MAX_FRAME:,}.")
+        chosen = set(self.reading)
+        if unknown := chosen - READINGS.keys():
+            raise unknown_name("reading", min(unknown), READINGS)
+        for rivals in (chosen & {"upright", "stored"}, chosen - {"upright", "stored"}):
+            if len(rivals) > 1:
+                raise InputError(f"--boxes-reading takes only one of {', '.join(sorted(rivals))}.")
+
+    @property
+    def names_from(self) -> int | None:
+        """The number in the name of the first frame, if the user has said."""
+        return next((n for n in (0, 1) if f"names-from-{n}" in self.reading), None)
 
 
 @dataclass(frozen=True)
@@ -55,20 +79,25 @@ class Request:
     def frame_count(self) -> int | None:
         return None if self.footage is None else len(self.footage.sizes)
 
-    def ambiguous(self, doubt: str, **formats: str) -> InputError:
+    def ambiguous(self, doubt: str, **formats: str) -> FormatDoubt:
         """The error that asks for one of these formats, each with what it stands for."""
-        choices = " or ".join(f"{n.replace('_', '-')} ({means})" for n, means in formats.items())
-        return InputError(f"{doubt}. Add --boxes-format {choices}.", self.path)
+        choices = {name.replace("_", "-"): means for name, means in formats.items()}
+        cause = question(doubt, "--boxes-format", choices)
+        error = FormatDoubt(cause, self.path)
+        error.cause, error.formats = cause, tuple(choices)
+        return error
 
     def choose_video(self, names: Sequence[str]) -> int:
         """Which of the videos that a file describes is the footage."""
-        if len(names) == 1:
-            return 0
         wanted = re.escape(self.footage.name) if self.footage else "(?!)"
         # Label Studio puts eight hex digits before the name of an upload.
         pattern = re.compile(rf"([0-9a-f]{{8}}-)?{wanted}(\.\w+)?", re.IGNORECASE)
-        files = [PurePosixPath(unquote(name).replace("\\", "/")).name for name in names]
+        files = [re.split(r"[/\\]|\?d=", unquote(name).rstrip("/"))[-1] for name in names]
         found = [index for index, name in enumerate(files) if pattern.fullmatch(name)]
+        if len(names) == 1:
+            if self.footage and files[0] and not found:
+                note(f"describes {files[0]}, and is used for {self.footage.name}.", self.path)
+            return 0
         if len(found) != 1:
             raise InputError(
                 f"describes {len(names)} videos ({', '.join(files[:5])}), and not exactly one is "

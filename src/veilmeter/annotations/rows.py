@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from veilmeter.annotations.limits import MAX_BOXES, MAX_FRAME, MAX_PIXEL
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.shapes import Box
-from veilmeter.boxes import UNTRACKED, Boxes
+from veilmeter.boxes import UNTRACKED
 from veilmeter.errors import InputError
 
 #: `drawn_on` for coordinates that are fractions of the frame.
@@ -67,7 +68,7 @@ class Rows:
             self._named_tracks[len(self._labels)] = name
         return None
 
-    def boxes(self, images: Mapping[int, str] | None = None, *, numbered: bool = True) -> Boxes:
+    def boxes(self, images: Mapping[int, str] | None = None, *, numbered: bool = True) -> FileBoxes:
         runs = np.frombuffer(self._numbers).reshape(-1, 17)
         if self._named_tracks:
             _, ranks = np.unique(
@@ -87,15 +88,14 @@ class Rows:
             score=runs[run, 3],
         )
         declared = np.where((runs[:, 15:] >= 1) & (runs[:, 15:] <= MAX_PIXEL), runs[:, 15:], np.nan)
-        boxes = replace(
+        return replace(
             boxes,
             label=np.array(self._labels, object)[run],
             drawn_on=None if np.isnan(declared).all() else declared[run],
             images=images,
             numbered=numbered,
+            region=runs[run, 5] > 0,
         )
-        region = runs[run, 5] > 0
-        return replace(boxes[~region], regions=boxes[region]) if region.any() else boxes
 
 
 def in_name_order(names: Iterable[str]) -> dict[str, int]:
@@ -104,7 +104,7 @@ def in_name_order(names: Iterable[str]) -> dict[str, int]:
     return {name: place for place, name in enumerate(ordered)}
 
 
-def stills(rows: Rows, places: Mapping[str, int]) -> Boxes:
+def stills(rows: Rows, places: Mapping[str, int]) -> FileBoxes:
     """The boxes of a set of stills, whose frames are the places from `in_name_order`."""
     return rows.boxes({place: name for name, place in places.items()}, numbered=False)
 
@@ -123,7 +123,7 @@ def checked_boxes(
     *,
     ignore: ArrayLike = False,
     score: ArrayLike = np.nan,
-) -> Boxes:
+) -> FileBoxes:
     """Boxes from a file's numbers, once they are known to make sense."""
     check_count(len(frame), path)
     faults = {
@@ -141,5 +141,5 @@ def checked_boxes(
             if line is not None:
                 raise InputError(f"{cause}. Mend or remove this row.", path, int(line[row]))
             raise InputError(f"{cause} (box {row + 1} of the file). Mend or remove it.", path)
-    boxes = Boxes.of(frame, xywh, np.maximum(track, -1), ignore=ignore, score=score)
+    boxes = FileBoxes.of(frame, xywh, np.maximum(track, -1), ignore=ignore, score=score)
     return replace(boxes, path=path, line=line)

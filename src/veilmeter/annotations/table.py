@@ -23,6 +23,8 @@ _COMMENT = re.compile(r'(?!#[A-Z/0]+[!?]|#N/A|#+"?[,;\t]"?-?\d)(#+|%|//)')
 _ANY_SEPARATOR = re.compile(r'[\s,;|"]+')
 _SPACED_NUMBERS = re.compile(r"[-+\d.,eE]*\d( +[-+\d.,eE]*\d){2,}")
 _GROUPED = re.compile(r"[1-9]\d?[,.]\d{3}")
+_QUOTED_CELL = re.compile(r'(?<![^,;\t|\n]) *+"(?:[^"]++|"")*+"(?= *+(?:[,;\t|\n]|\Z))')
+_PADDING = ' \t,;|"\x1a'
 _SAMPLE_ROWS = 50
 
 
@@ -37,8 +39,13 @@ class Table:
     lines: NDArray[np.int64]
     #: None for runs of white space.
     separator: str | None
-    #: The words of each comment above the table; NumPy writes its header as one.
-    remarks: tuple[tuple[str, ...], ...] = ()
+    #: The text of each comment above the table.
+    comments: tuple[str, ...] = ()
+
+    @property
+    def remarks(self) -> list[tuple[str, ...]]:
+        """The first comments as headers, since NumPy writes its header as one."""
+        return [_as_header(_tokens(comment)) for comment in self.comments[:_SAMPLE_ROWS]]
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -76,7 +83,12 @@ class Table:
         rows = self.rows if self.separator == "," else [row.replace(",", ".") for row in self.rows]
         try:
             values = np.loadtxt(
-                rows, delimiter=self.separator, usecols=columns, comments=None, ndmin=2
+                rows,
+                delimiter=self.separator,
+                usecols=columns,
+                comments=None,
+                quotechar='"',
+                ndmin=2,
             )
         except ValueError:
             values = np.array(list(self._checked_rows(columns)))
@@ -149,7 +161,7 @@ def read_table(path: Path, *, names: Collection[str] = ()) -> Table:
 
 def parse_table(text: str, path: Path, *, names: Collection[str] = ()) -> Table:
     """`read_table` for text that is already in memory."""
-    every = text.split("\n")
+    every = _rows(text)
     kept = [index for index, row in enumerate(every) if row[:1].isdigit() or has_content(row)]
     if not kept:
         raise InputError("is empty: it has no rows. Check that this is the right file.", path)
@@ -160,16 +172,24 @@ def parse_table(text: str, path: Path, *, names: Collection[str] = ()) -> Table:
         raise InputError("has a header but no rows. Check that this is the right file.", path)
     for title in range(start - bool(header)):
         note(f"skipped as a title: {rows[title][:60]!r}.", path, int(table.lines[title]))
-    comments = (_COMMENT.sub("", row.strip(), 1) for row in every[: kept[0]][:_SAMPLE_ROWS])
-    remarks = tuple(_as_header(_tokens(comment)) for comment in comments)
-    table = Table(path, header, rows[start:], table.lines[start:], table.separator, remarks)
+    comments = tuple(_COMMENT.sub("", row.strip(_PADDING), 1).strip() for row in every[: kept[0]])
+    table = Table(path, header, rows[start:], table.lines[start:], table.separator, comments)
     _check_grouping(table)
     return table
 
 
+def _rows(text: str) -> list[str]:
+    """An entry for each line. A row whose quoted cell spans lines is all in the first of them."""
+    if '"' not in text:
+        return text.split("\n")
+    # Reading as text has left no carriage return, so one can stand for a break within a cell.
+    whole = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", "\r"), text).split("\n")
+    return [line for row in whole for line in (row.replace("\r", " "), *[""] * row.count("\r"))]
+
+
 def has_content(row: str) -> bool:
     """False for a comment, and for a row of nothing but spaces and separators."""
-    content = row.strip().strip(' \t,;|"\x1a')
+    content = row.strip().strip(_PADDING)
     return bool(content) and not _COMMENT.match(content)
 
 
@@ -199,6 +219,7 @@ def _separator(rows: list[str]) -> str | None:
     sample = [row.strip() for row in rows[-_SAMPLE_ROWS:]]
     # Titles and lone status codes say nothing about the data rows.
     sample = [row for row in sample if _count_numbers(_tokens(row)) > 2] or sample
+    sample = [_QUOTED_CELL.sub('""', row) for row in sample]
     for mark in ";|\t,":
         if 2 * sum(mark in row.replace(",\t", ",") for row in sample) > len(sample):
             spaced = mark in "\t," and all(_SPACED_NUMBERS.match(row) for row in sample)

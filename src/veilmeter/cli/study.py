@@ -1,7 +1,6 @@
 """`veilmeter study create`, `serve` and `results`."""
 
 import logging
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ from typer import Argument, Option, Typer
 
 from veilmeter.cli import options
 from veilmeter.cli.printing import print_result
+from veilmeter.shell import command_line
 
 study = Typer(no_args_is_help=True, help="Let people rate the filters in a browser.")
 Folder = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]
@@ -74,7 +74,7 @@ def create(
         f"Clips: {len(design.clips)}. Settings: {len(design.clips[0].stimuli)}. "
         f"People for line-ups: {len(design.people)}. {out} holds unprotected footage.\n"
         f"Put your consent text into {out / 'questions.toml'}, then run:\n"
-        f"  veilmeter study serve {shlex.quote(str(out))}"
+        f"  {command_line('veilmeter', 'study', 'serve', out)}"
     )
 
 

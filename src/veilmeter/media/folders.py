@@ -1,5 +1,6 @@
 """Folders: of images, of a MOT sequence, and of footage of any kind."""
 
+import logging
 import math
 import os
 import re
@@ -49,7 +50,7 @@ def visible_files(folder: Path) -> list[Path]:
             for name in folders
             if not _is_hidden(name) and Path(root, name).resolve() not in above  # A link loop.
         ]
-        found += [Path(root, name) for name in names if not _is_hidden(name)]
+        found += filter(_is_ordinary, (Path(root, name) for name in names))
     return sorted(found, key=natural_key)
 
 
@@ -64,7 +65,7 @@ def is_still(file: Path) -> bool:
 
 def is_image(file: Path) -> bool:
     """Whether it counts among a folder's images: a still, or a GIF that does not move."""
-    known = file.suffix.lower() in STILL_FORMATS and not file.is_dir()
+    known = file.suffix.lower() in STILL_FORMATS and not file.is_dir() and not _is_special(file)
     return known and (is_still(file) or len(read_pages(file)) == 1)
 
 
@@ -89,10 +90,7 @@ def open_folder(folder: Path, window: Window | None) -> StillSource:
     numbers = _numbers(source.files)
     # Photos skip numbers freely. Frames of a video mostly follow one another.
     if (gap := _first_gap(numbers)) and np.median(np.diff(numbers)) <= 2:
-        source.note(
-            f"the image numbers jump after {source.files[gap - 1].name}. Frames count the images "
-            "that are there, so check that boxes given by frame number do too.",
-        )
+        source.note(f"frames may be missing: the numbers jump after {source.files[gap - 1].name}.")
     return source
 
 
@@ -142,13 +140,13 @@ def _check_numbering(files: Sequence[Path]) -> None:
     )
     raise InputError(
         f"{cause}, so boxes would land on the wrong frames. Restore the missing images, or give "
-        "this folder itself as the source, with boxes numbered by the images that are there.",
+        "this folder itself as the source, where boxes can follow the images' numbers.",
         files[0].parent,
     )
 
 
 def _images(folder: Path) -> list[Path]:
-    files = [file for file in folder.iterdir() if not _is_hidden(file.name) and is_image(file)]
+    files = [file for file in folder.iterdir() if _is_ordinary(file) and is_image(file)]
     if not files:
         raise InputError(
             "holds no images. Give a video, an image, a folder of images or a MOT sequence.", folder
@@ -203,7 +201,21 @@ def _positive(info: dict[str, str], key: str, path: Path | None) -> float | None
 def _child(folder: Path, name: str) -> Path | None:
     """The entry with this name in any letter case."""
     entries = folder.iterdir() if folder.is_dir() else ()
-    return next((entry for entry in entries if entry.name.lower() == name.lower()), None)
+    return next((e for e in entries if e.name.lower() == name.lower() and _is_ordinary(e)), None)
+
+
+def _is_ordinary(entry: Path) -> bool:
+    """Neither hidden nor special. A special one is skipped with a warning."""
+    if _is_hidden(entry.name):
+        return False
+    if special := _is_special(entry):
+        logging.getLogger("veilmeter").warning("%s: skipped, as it is not a regular file.", entry)
+    return not special
+
+
+def _is_special(entry: Path) -> bool:
+    """A pipe, socket or device, which could hang whoever opens it."""
+    return not entry.is_file() and not entry.is_dir() and entry.exists()
 
 
 def _is_hidden(name: str) -> bool:

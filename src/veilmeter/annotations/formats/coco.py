@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import Any
 
 from veilmeter.annotations.json import FrameNumber, shaped
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows, in_name_order
 from veilmeter.annotations.shapes import turned
-from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 
 
@@ -60,7 +60,7 @@ class _File:
     videos: list[_Named] = field(default_factory=list)
 
 
-def read(data: Any, request: Request) -> Boxes:
+def read(data: Any, request: Request) -> FileBoxes:
     file = shaped({"annotations": data} if isinstance(data, list) else data, _File, request.path)
     every = file.images or _result_images(file.annotations, request)
     known = {image.id for image in every}

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import UNDECLARED, Rows, in_name_order, stills
 from veilmeter.annotations.shapes import from_centre, from_corners
 from veilmeter.annotations.table import Table
-from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 
 _LEFT = ("x_min", "xmin", "x1", "xtl", "left", "bb_left", "bbox_left", "bbox_x", "x")
@@ -54,7 +54,7 @@ def with_commented_header(table: Table) -> Table:
     return table
 
 
-def read(table: Table, request: Request) -> Boxes:
+def read(table: Table, request: Request) -> FileBoxes:
     layout = find_layout(table)
     if layout is None:
         raise InputError(
@@ -68,7 +68,7 @@ def read(table: Table, request: Request) -> Boxes:
     # Beside corners and a file name, these are the image's size.
     size = [table.column("width"), table.column("height")]
     sized = kind == "corners" and image is not None and table.column("x") is None
-    places, frames = _frames(table, request, frame, image)
+    places, frames, first = _frames(table, request, frame, image)
     rows = Rows(request.path)
     for number, (line, cells) in zip(frames, table, strict=True):
         width = len(table.header)
@@ -91,23 +91,23 @@ def read(table: Table, request: Request) -> Boxes:
             drawn_on=drawn_on,
             line=line,
         )
-    return stills(rows, places) if places else rows.boxes()
+    return stills(rows, places) if places else replace(rows.boxes(), first_frame=first)
 
 
 def _frames(
     table: Table, request: Request, frame: int | None, image: int | None
-) -> tuple[dict[str, int], list[float]]:
-    """The images' places, if rows go by name, and each row's frame."""
+) -> tuple[dict[str, int], list[float], int | None]:
+    """The images' places if rows go by name, each row's frame, and what the first is called."""
     if frame is not None:
         numbers = table.numbers([frame])[:, 0]
         first = _first_frame(table.header[frame], numbers.min(), numbers.max(), request)
-        return {}, (numbers - first).tolist()
+        return {}, (numbers - first).tolist(), first
     if image is not None:
         names = ["".join(cells[image : image + 1]) for _, cells in table]
         places = in_name_order(names)
-        return places, [places[name] for name in names]
+        return places, [places[name] for name in names], None
     if request.frame_count == 1:
-        return {}, [0] * len(table)
+        return {}, [0] * len(table), None
     raise InputError(
         "has no column that says which frame a box is on. Add frame_index (from 0), "
         "frame_number (from 1) or filename.",

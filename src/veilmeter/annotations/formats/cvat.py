@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 
+from veilmeter.annotations.matching import CVAT_FRAME
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows, in_name_order
 from veilmeter.annotations.shapes import Box, enclosing, from_centre, from_corners, turned
 from veilmeter.annotations.xml import Node
-from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 
 _OUTLINES = ("polygon", "ellipse", "mask")
@@ -15,7 +16,7 @@ _SHAPES = ("box", *_OUTLINES, "polyline", "points", "cuboid", "skeleton")
 _CUBOID = [f"{axis}{at}{face}" for face in "12" for at in ("tl", "bl", "tr", "br") for axis in "xy"]
 
 
-def read(root: Node, request: Request) -> Boxes:
+def read(root: Node, request: Request) -> FileBoxes:
     tracks, images = root.all("track"), root.all("image")
     if tracks and len(root.all("meta/project/tasks/task")) > 1:
         cause = "holds the videos of a whole CVAT project. Export each task on its own."
@@ -44,7 +45,7 @@ def read(root: Node, request: Request) -> Boxes:
     names = [f"{image.value('subset')}/{image.value('name')}".lstrip("/") for image in images]
     places = in_name_order(names)
     # Exported "for images", a video has its frames named after their numbers.
-    of_video = [re.fullmatch(r"frame_(\d{6,8})", image.value("name")) for image in images]
+    of_video = [re.fullmatch(CVAT_FRAME, image.value("name")) for image in images]
     numbered = all(of_video)
     if numbered:
         places = {name: int(match[1]) for name, match in zip(names, of_video, strict=True) if match}
@@ -56,7 +57,7 @@ def read(root: Node, request: Request) -> Boxes:
             add(shape, places[name], "", shape.get("label", ""), size)
     boxes = rows.boxes({place: name for name, place in places.items()} or None, numbered=numbered)
     step = re.search(r"step\s*=\s*(\d{1,6})", root.value("meta//frame_filter"))
-    return replace(boxes, step=max(int(step[1]), 1)) if step else boxes
+    return replace(boxes, step=max(int(step[1]), 1) if step else 1, upright=True)
 
 
 def _box(shape: Node) -> Box | None:

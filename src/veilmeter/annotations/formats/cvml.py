@@ -1,13 +1,13 @@
 """CVML, as in PETS and CAVIAR: each frame lists boxes by their centres."""
 
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows
 from veilmeter.annotations.shapes import from_centre
 from veilmeter.annotations.xml import Node
-from veilmeter.boxes import Boxes
 
 
-def read(root: Node, request: Request) -> Boxes:
+def read(root: Node, request: Request) -> FileBoxes:
     rows = Rows(request.path)
     for frame in root.all("frame"):
         for thing in frame.all("objectlist/object") + frame.all("grouplist/group"):

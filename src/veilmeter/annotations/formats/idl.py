@@ -2,11 +2,11 @@
 
 import re
 
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows, in_name_order, stills
 from veilmeter.annotations.shapes import enclosing
 from veilmeter.annotations.table import has_content
-from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 
 SIGNATURE = re.compile(r'^[ \t]*"[^"\n]+"\s*:\s*\(', re.MULTILINE)
@@ -15,7 +15,7 @@ _BOX = re.compile(rf"\({_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}\)(?:\s*+:{_NUMBER
 _RECORD = re.compile(r'"([^"]+)"\s*+:?(.*)[;.]')
 
 
-def read(text: str, request: Request) -> Boxes:
+def read(text: str, request: Request) -> FileBoxes:
     records: list[tuple[int, str, str]] = []
     for line, row in enumerate(text.split("\n"), 1):
         is_title = not records and not re.search(r'"|\(.*\d', row[:200])

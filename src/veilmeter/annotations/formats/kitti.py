@@ -1,13 +1,13 @@
 """KITTI tracking: `frame id type ...`, with the box's corners in columns 7 to 10."""
 
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows
 from veilmeter.annotations.shapes import from_corners
 from veilmeter.annotations.table import Table
-from veilmeter.boxes import Boxes
 
 
-def read(table: Table, request: Request) -> Boxes:
+def read(table: Table, request: Request) -> FileBoxes:
     rows, width = Rows(request.path), max(table.usual_width(), 17)
     for line, cells in table:
         if len(cells) != width:

@@ -1,19 +1,24 @@
 """Label Studio's video rectangles: keyframes in percent, counted from 1 at the project's rate."""
 
 import math
+import re
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.annotations.json import FrameNumber, Measure, shaped
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import FRACTIONS, Rows, check_count
 from veilmeter.annotations.shapes import turned
-from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
+
+#: An address up to the end of a video's name, without the signature that may follow.
+_VIDEO_FILE = re.compile(r".*?\.(mp4|m4v|mov|webm|og[gv]|mkv|avi)(?=$|[?&#])", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -53,7 +58,7 @@ class _Annotation:
     ground_truth: bool = False
 
 
-def read(data: Any, request: Request) -> Boxes:
+def read(data: Any, request: Request) -> FileBoxes:
     tasks = shaped(data if isinstance(data, list) else [data], list[dict[str, Any]], request.path)
     if all("result" in task for task in tasks):
         tasks = [{"predictions": tasks}]
@@ -76,15 +81,19 @@ def read(data: Any, request: Request) -> Boxes:
     for number, (track, result, region) in enumerate(found):
         track.framesCount = track.framesCount or last_frame
         _add_track(rows, track, number, result, region, request)
-    boxes = rows.boxes()
-    return replace(
-        boxes, clock=clock, regions=boxes.regions and replace(boxes.regions, clock=clock)
-    )
+    return replace(rows.boxes(), clock=clock, first_frame=None if clock[0] else 1, upright=True)
 
 
 def _video(task: dict[str, Any]) -> str:
+    """A task's video. The user chooses its key, so the values decide."""
     data = task["data"] if isinstance(task.get("data"), dict) else task
-    return next((str(value) for key, value in data.items() if "video" in key.lower()), "")
+    texts = {key: value for key, value in data.items() if isinstance(value, str)}
+    files = (match[0] for text in texts.values() if (match := _VIDEO_FILE.match(unquote(text))))
+    addresses = (text for text in texts.values() if text.startswith("/") or "://" in text)
+    named = (str(value) for key, value in data.items() if "video" in key.lower())
+    # Tasks that name no video are still not the same one.
+    unnamed = f"task {task['id']}" if "id" in task else ",".join(texts.values())
+    return next(chain(files, addresses, named), unnamed)
 
 
 def _versions(task: dict[str, Any], request: Request) -> list[_Annotation]:

@@ -8,6 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.annotations.fitting import is_turned
+from veilmeter.annotations.numbering import image_numbers
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Footage, Request
 from veilmeter.annotations.rows import checked_boxes
 from veilmeter.annotations.table import Table, read_bytes, read_text
@@ -30,9 +33,12 @@ _CLASSES = (
 )
 _NO_SCORE = -1
 _ROWS_PER_WRITE = 50_000
+#: Comments that `write_mot` puts above the rows, where these cannot tell the whole story.
+_AS_SHOWN = "veilmeter: frames count the images in order and pixels are upright"
+_CLASS = re.compile(r"veilmeter class (\d+): (.*)")
 
 
-def read(table: Table, request: Request) -> Boxes:
+def read(table: Table, request: Request) -> FileBoxes:
     values = table.numbers()
     width = values.shape[1]
     if width < 6:
@@ -40,7 +46,7 @@ def read(table: Table, request: Request) -> Boxes:
     seventh = values[:, 6] if width > 6 else np.ones(len(values))
     ignore, score = np.zeros(len(values), bool), np.where(seventh == _NO_SCORE, np.nan, seventh)
     is_ground_truth = _are_flags(seventh)
-    if width == 11 and _are_flags(values[:, 10]) and (values[:, 7:10] == -1).all():
+    if width == 11 and _are_flags(values[:, 10]) and (values[:, 8:10] == -1).all():
         ignore = values[:, 10] == 0
     elif is_ground_truth:
         ignore, score = seventh == 0, np.full(len(values), np.nan)
@@ -48,10 +54,22 @@ def read(table: Table, request: Request) -> Boxes:
     boxes = checked_boxes(
         table.path, table.lines, values[:, 0] - 1, values[:, 1], xywh, ignore=ignore, score=score
     )
-    label = _labels(values[:, 7], request.path, is_ground_truth) if width in (8, 9) else None
-    size = _declared_size(request.path)
+    label = None
+    if width > 7 and (names := _class_names(table, width, is_ground_truth)) is not None:
+        numbers, rows = np.unique(values[:, 7], return_inverse=True)
+        names[-1] = ""
+        label = np.array([names.get(n, f"{n:g}") for n in numbers.tolist()], object)[rows]
+    size, as_shown = _declared_size(request.path), _AS_SHOWN in table.comments
+    # CVAT exports nine columns. So does MOT17, whose halves fit a step, but it comes as images.
+    of_images = request.footage is not None and request.footage.image_names is not None
+    from_cvat = not of_images or table.path.with_name("labels.txt").is_file()
     return replace(
-        boxes, label=label, drawn_on=np.broadcast_to(size, (len(boxes), 2)) if size else None
+        boxes,
+        label=label,
+        drawn_on=np.broadcast_to(size, (len(boxes), 2)) if size else None,
+        first_frame=None if as_shown else 1,
+        upright=as_shown,
+        may_skip=width == 9 and is_ground_truth and from_cvat,
     )
 
 
@@ -68,33 +86,45 @@ def _are_flags(column: NDArray[np.float64]) -> bool:
     return bool(((column == 0) | (column == 1)).all())
 
 
-def _labels(classes: NDArray[np.float64], path: Path, is_ground_truth: bool) -> NDArray[np.object_]:
-    listing = path.with_name("labels.txt")
+def _class_names(table: Table, width: int, is_ground_truth: bool) -> dict[float, str] | None:
+    """The names of the numbers in column 8; None if it holds no classes."""
+    if own := [match for line in table.comments if (match := _CLASS.fullmatch(line))]:
+        return {int(match[1]): match[2] for match in own}
+    if width > 9:
+        return None
+    listing = table.path.with_name("labels.txt")
     known: tuple[str, ...] = _CLASSES if is_ground_truth else ()
-    if listing.is_file() and listing != path:
+    if listing.is_file() and listing != table.path:
         known = tuple(name.strip() for name in read_text(listing).splitlines())
-    names: dict[float, str] = {-1: "", **dict(enumerate(known, 1))}
-    numbers, rows = np.unique(classes, return_inverse=True)
-    return np.array([names.get(n, f"{n:g}") for n in numbers.tolist()], object)[rows]
+    return dict(enumerate(known, 1))
 
 
 def write_mot(boxes: Boxes, path: str | PathLike[str], footage: Footage | None = None) -> None:
     """Write MOT's ten columns, to a millionth of a pixel. Stage `path` with `output.py`.
 
     Column 7 holds the scores, or else the flags. Where it cannot tell the whole story,
-    the flags follow in an 11th column.
+    the flags follow in an 11th column. Column 8 holds the classes, which comments name.
+    A comment also settles the reading, if the boxes' `footage` would leave it in doubt.
     """
+    comments = []
+    if boxes and footage and footage.image_names and (image_numbers(footage) or is_turned(footage)):
+        comments.append(_AS_SHOWN)
+    labels = set(boxes.labels) - {""}
+    # Faces alone are the ordinary case, which stays free of comments for other tools.
+    classes = {} if labels == {"face"} else {n: i for i, n in enumerate(sorted(labels), 1)}
+    comments += [f"veilmeter class {i}: {' '.join(name.split())}" for name, i in classes.items()]
     flags = ~boxes.ignore
     scores = np.nan_to_num(boxes.score, nan=_NO_SCORE)
     scored = not np.isnan(boxes.score).all()
     columns = [boxes.frame + 1, boxes.track, np.round(boxes.xywh + np.array([1, 1, 0, 0]), 6)]
-    columns.append(scores if scored else flags)
-    pattern = "%d,%d" + ",%.15g" * 5 + ",-1,-1,-1"
+    columns += [scores if scored else flags, np.array([classes.get(n, -1) for n in boxes.labels])]
+    pattern = "%d,%d" + ",%.15g" * 5 + ",%d,-1,-1"
     if scored and (boxes.ignore.any() or _are_flags(scores)):
         columns.append(flags)
         pattern += ",%d"
     values = np.column_stack(columns)
     with Path(path).open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"# {comment}\n" for comment in comments)
         for start in range(0, len(values), _ROWS_PER_WRITE):
             block = values[start : start + _ROWS_PER_WRITE]
             file.write((pattern + "\n") * len(block) % tuple(block.ravel().tolist()))

@@ -2,21 +2,22 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from veilmeter.annotations.formats.columns import find_layout
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows
 from veilmeter.annotations.shapes import enclosing, from_corners
 from veilmeter.annotations.table import Table
-from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 
 _STATUS_CODES = ([0], [1], [2])
 
 
-def read(table: Table, request: Request) -> Boxes:
+def read(table: Table, request: Request) -> FileBoxes:
     rows, width = Rows(request.path), table.usual_width()
     quads: dict[int, list[float]] = {}
     is_vot = request.path.with_name("sequence").is_file()
@@ -50,7 +51,10 @@ def read(table: Table, request: Request) -> Boxes:
             line=int(table.lines[frame]),
         )
     _check_length(table, request)
-    return rows.boxes()
+    # Only with more rows than images can some be for images that are gone.
+    return replace(
+        rows.boxes(), first_frame=1 if len(table) > (request.frame_count or math.inf) else None
+    )
 
 
 def _are_corners(table: Table, quads: list[list[float]], request: Request) -> bool:

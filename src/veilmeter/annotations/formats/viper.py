@@ -8,16 +8,16 @@ from dataclasses import replace
 from itertools import pairwise
 
 from veilmeter.annotations.limits import MAX_FRAME
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows
 from veilmeter.annotations.shapes import Box, enclosing, from_centre, turned
 from veilmeter.annotations.xml import Node
-from veilmeter.boxes import Boxes
 
 _SHAPES = ("bbox", "obox", "ellipse", "circle", "polygon")
 
 
-def read(root: Node, request: Request) -> Boxes:
+def read(root: Node, request: Request) -> FileBoxes:
     rows = Rows(request.path)
     sources = [source for source in root.all("data/sourcefile") if source.all("object")]
     if not sources:
@@ -50,7 +50,7 @@ def read(root: Node, request: Request) -> Boxes:
                         line=shape.line,
                         count=stop - start,
                     )
-    return replace(rows.boxes(), step=max(gaps, key=gaps.__getitem__, default=1))
+    return replace(rows.boxes(), step=max(gaps, key=gaps.__getitem__, default=1), first_frame=1)
 
 
 def _declared(source: Node, name: str) -> float:

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 
 from veilmeter.annotations.matching import image_stem
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows, in_name_order, stills
 from veilmeter.annotations.shapes import from_corners
 from veilmeter.annotations.xml import Node
-from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 
 
-def read(roots: Iterable[tuple[str, Node]], request: Request) -> Boxes:
+def read(roots: Iterable[tuple[str, Node]], request: Request) -> FileBoxes:
     """`roots` has each file's name and content."""
     known = {image_stem(name) for name in (request.footage and request.footage.image_names) or ()}
     named = []

@@ -1,18 +1,20 @@
 """YOLO: a file for each image, with rows `class cx cy w h` in fractions of the image."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from veilmeter.annotations.notes import note
+from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import FRACTIONS, Rows, in_name_order, stills
 from veilmeter.annotations.shapes import Box, enclosing, from_centre, is_parallelogram
 from veilmeter.annotations.table import Table, read_text
-from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
 
 _CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "labels.txt")
+_DATA_SETS = ("data.yaml", "data.yml", "dataset.yaml")
 #: Text files in a folder of labels that describe no image.
 NOT_LABELS = (*_CLASS_LISTS, "train.txt", "val.txt", "valid.txt", "test.txt", "readme.txt")
 
@@ -27,7 +29,7 @@ class _Row(NamedTuple):
         return InputError(f"{cause}. Mend or remove this row.", self.table.path, self.line)
 
 
-def read(tables: Mapping[str, Table | None], request: Request) -> Boxes:
+def read(tables: Mapping[str, Table | None], request: Request) -> FileBoxes:
     """`tables` has each file's rows by its name, and None for an empty file."""
     found = [
         _Row(table, image, line, [table.number(cell, line) for cell in cells])
@@ -55,7 +57,7 @@ def read(tables: Mapping[str, Table | None], request: Request) -> Boxes:
         if track is not None and track >= 0:
             piled = row if (row.image, row.values[0], track) in seen else piled
             seen.add((row.image, row.values[0], track))
-        label = names.get(row.values[0], f"{row.values[0]:g}")
+        label = names.get(f"{row.values[0]:g}", f"{row.values[0]:g}")
         rows.add(
             places[row.image],
             box,
@@ -73,7 +75,7 @@ def read(tables: Mapping[str, Table | None], request: Request) -> Boxes:
         if request.footage is not None:
             raise InputError(cause, piled.table.path, piled.line)
         note(cause, piled.table.path, piled.line)
-    return stills(rows, places)
+    return replace(stills(rows, places), class_names=names)
 
 
 def _parts(
@@ -135,9 +137,30 @@ def _long_kind(rows: list[list[float]], request: Request) -> str:
     )
 
 
-def _class_names(path: Path) -> dict[float, str]:
-    folder = path if path.is_dir() else path.parent
-    for listing in (home / name for home in (folder, folder.parent) for name in _CLASS_LISTS):
-        if listing.is_file() and listing != path:
-            return dict(enumerate(name.strip() for name in read_text(listing).splitlines()))
+def _class_names(path: Path) -> dict[str, str]:
+    """Each class number's name, from the nearest list."""
+    folder = path.absolute() if path.is_dir() else path.absolute().parent
+    # Ultralytics' file lies above labels/train, or above train/labels.
+    for level, home in enumerate([folder, *folder.parents][:3]):
+        for listing in (home / name for name in (_CLASS_LISTS if level < 2 else ()) + _DATA_SETS):
+            if listing.is_file() and listing != path.absolute() and (names := _listed(listing)):
+                return names
     return {}
+
+
+def _listed(listing: Path) -> dict[str, str]:
+    names: object = read_text(listing).splitlines()
+    if listing.name in _DATA_SETS:
+        import yaml
+
+        try:
+            # This loader builds no objects, and keeps a class called "no" as text.
+            content = yaml.load(read_text(listing), yaml.BaseLoader)
+        except (yaml.YAMLError, RecursionError):
+            note("is not YAML, so its class names are not used.", listing)
+            return {}
+        names = content.get("names") if isinstance(content, dict) else None
+    if isinstance(names, list):
+        names = dict(enumerate(names))
+    pairs = names.items() if isinstance(names, dict) else ()
+    return {str(number): name.strip() for number, name in pairs if isinstance(name, str)}

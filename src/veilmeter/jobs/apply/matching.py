@@ -21,7 +21,8 @@ from veilmeter.media.folders import (
     is_sequence_folder,
     visible_files,
 )
-from veilmeter.media.still import STILL_FORMATS, read_pages
+from veilmeter.media.orientation import Orientation
+from veilmeter.media.still import STILL_FORMATS, Page, read_pages
 
 
 class Matched(NamedTuple):
@@ -55,6 +56,8 @@ def match_boxes(
         return [Matched(default_boxes(folder / name)) for name in names]
     if isinstance(given, Path) and given.is_dir():
         return list(map(_BoxFolder(given, names).match, names))
+    if isinstance(given, Path) and is_blank(given):
+        return [Matched(given)] * len(names)
     if (shares := _share_boxes(folder, names, given, options)) is None:
         return None
     alone = Matched(None, "the box file is for the stills. Give this one on its own.")
@@ -118,6 +121,7 @@ class _Stills:
     name: str
     sizes: NDArray[np.int64]
     image_names: tuple[str, ...] | None
+    orientations: list[Orientation]
     times: NDArray[np.float64] | None = None
     fps: float | None = None
 
@@ -128,8 +132,8 @@ def _share_boxes(
     """Each still's rows of one box file; None if tracks show the stills to be one sequence."""
     # A numbered row counts the folder's own images, as in `track` and every other command.
     own_first = sorted(names, key=lambda name: len(name.parts) > 1)
-    frames = [(name, size) for name in own_first for size in page_sizes(folder / name)]
-    known = [size for _, size in frames if size]
+    frames = [(name, page) for name in own_first for page in _pages(folder / name)]
+    known = [page for _, page in frames if page]
     if not known:
         raise InputError(
             "one box file can serve only a folder of stills. Give a folder of box files, named "
@@ -138,8 +142,9 @@ def _share_boxes(
         )
     stills = _Stills(
         folder.resolve().name,
-        np.array([size or known[0] for _, size in frames]),
+        np.array([(page or known[0]).size for _, page in frames]),
         tuple(name.as_posix() for name, _ in frames),
+        [page.orientation if page else Orientation() for _, page in frames],
     )
     boxes = boxes_for(given, stills, options, cover=True)
     if _follows_a_target(boxes) and len(frames[boxes.frame.max()][0].parts) == 1:
@@ -164,8 +169,12 @@ def boxes_of_frames(boxes: Boxes, first: int, count: int) -> Boxes:
 
 
 def page_sizes(file: Path) -> list[Size | None]:
+    return [page.size if page else None for page in _pages(file)]
+
+
+def _pages(file: Path) -> Sequence[Page | None]:
     """A damaged still keeps its place, so that the rest get their own boxes. It fails later."""
     try:
-        return [page.size for page in read_pages(file)] if is_image(file) else []
+        return read_pages(file) if is_image(file) else []
     except InputError:
         return [None]
