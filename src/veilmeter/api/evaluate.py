@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
+from time import time_ns
 
 from veilmeter.annotations import keeping_notes
 from veilmeter.api.publish import measuring
@@ -114,13 +115,20 @@ def evaluate(
         thermal_fps=thermal_fps,
         protected=protected or {},
     )
+    began = time_ns()
     notes: list[str] = []
     with keeping_notes(notes):
         plans = plan_sequences(asked, whole_frame=whole_frame, refine=refine)
     inputs = [file for plan in plans for file in plan.files]
     faces = TrackOptions(detector)
     with measuring(
-        out, overwrite=overwrite, inputs=inputs, jobs=jobs, scheduler=scheduler, progress=progress
+        out,
+        overwrite=overwrite,
+        inputs=inputs,
+        began=began,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
     ) as run:
         sequences = []
         for plan in plans:

@@ -34,9 +34,10 @@ class PlannedSequence:
 
     @property
     def files(self) -> list[Path]:
-        """The inputs, which no output may replace."""
+        """The inputs, which no output may replace, and which must not change during a run."""
         entry = self.entry
-        named = _paths(entry.boxes, entry.data_set, *entry.protected.values())
+        boxes = self.source.default_boxes if entry.boxes is None else entry.boxes
+        named = _paths(boxes, entry.data_set, *entry.protected.values())
         footage = [*self.source.files, *(self.thermal.files if self.thermal else ())]
         return [*named, *self.registration_files, *footage]
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
+from time import time_ns
 from typing import TYPE_CHECKING
 
 from veilmeter.annotations import boxes_for, keeping_notes, note
 from veilmeter.errors import InputError, require_extra
-from veilmeter.output import LISTING, staged_folder
+from veilmeter.output import Inputs, staged_folder
 from veilmeter.rating import database, questions
 from veilmeter.rating.design import MEDIA, Design
 
@@ -91,6 +92,7 @@ def create(
         boxes_reading=boxes_reading,
         frames=frames,
     )
+    began = time_ns()
     notes: list[str] = []
     with keeping_notes(notes):
         plans = plan_sequences(asked, whole_frame=whole_frame)
@@ -98,12 +100,16 @@ def create(
         raise InputError("a clip needs every frame. Give --frames as first:last, without a step.")
     folder = Path(out)
     _refuse_if_joined(folder)
-    earlier = [*(folder / MEDIA).glob("?" * 32 + ".mp4"), *(folder / MEDIA).glob("?" * 32 + ".bmp")]
-    inputs = [file for plan in plans for file in plan.files]
-    with (
-        Runner(jobs, progress=progress) as runner,
-        staged_folder(folder, overwrite=overwrite, inputs=inputs, expected=[Design.FILE]) as stage,
-    ):
+    staging = staged_folder(
+        folder,
+        overwrite=overwrite,
+        inputs=Inputs((file for plan in plans for file in plan.files), began),
+        kind="study",
+        expected=[Design.FILE],
+        replaces=(f"{MEDIA}/",),
+        earlier=_earlier_study(folder),
+    )
+    with Runner(jobs, progress=progress) as runner, staging as stage:
         people: list[Sightings] | None = None if recognition else []
         if faces is not None:
             with keeping_notes(notes):
@@ -118,11 +124,16 @@ def create(
         if not (folder / questions.FILE).exists():
             (stage / questions.FILE).write_text(questions.default_text(), encoding="utf-8")
         _refuse_if_joined(folder)
-        replaced = earlier if (folder / Design.FILE).exists() else []
-    # Votes need their study, so no later --overwrite may take these files for stale output.
-    for file in (folder / LISTING, *replaced):
-        file.unlink(missing_ok=True)
     return design
+
+
+def _earlier_study(folder: Path) -> list[Path]:
+    """The files of the study that is in the folder, by its own design."""
+    try:
+        names = [Path(Design.FILE), *(Path(MEDIA, name) for name in Design.read(folder).media())]
+    except InputError:
+        return []
+    return [name for name in names if (folder / name).is_file()]
 
 
 def _footage(plan: PlannedSequence, runner: Runner, whole_frame: bool) -> Footage:
