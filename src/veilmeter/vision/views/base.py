@@ -39,19 +39,24 @@ class View:
     trusted: bool = True
 
 
-def areas_around(marked: NDArray[np.bool_], reach: int, cell: int) -> Iterator[tuple[slice, slice]]:
+def areas_of(marked: NDArray[np.uint8], cell: int) -> Iterator[tuple[slice, slice]]:
     """Rows and columns of pixels around each group of marked cells, which are `cell` pixels wide.
 
-    Each area reaches `reach` cells beyond its marks, and none lies across another.
+    No area lies across another, so that together they cost no more than the frame.
     """
-    if not marked.any():
-        return
-    taken = cv2.dilate(marked.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8))
+    taken = marked.copy()
     while True:
-        groups = cv2.connectedComponentsWithStats(taken)[2][1:].tolist()
-        if all(width * height == area for _, _, width, height, area in groups):
+        outlines, _ = cv2.findContours(taken, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        groups = [cv2.boundingRect(outline) for outline in outlines]
+        if all(taken[y : y + height, x : x + width].all() for x, y, width, height in groups):
             break
-        for x, y, width, height, _ in groups:
+        for x, y, width, height in groups:
             taken[y : y + height, x : x + width] = 1
-    for x, y, width, height, _ in groups:
+    for x, y, width, height in groups:
         yield np.s_[y * cell : (y + height) * cell, x * cell : (x + width) * cell]
+
+
+def grown(marked: NDArray[np.bool_], reach: int) -> NDArray[np.uint8]:
+    """1 in every cell that lies within `reach` of a marked one."""
+    square = np.ones((2 * reach + 1,) * 2, np.uint8)
+    return np.asarray(cv2.dilate(marked.astype(np.uint8), square), np.uint8)

@@ -6,6 +6,7 @@ plain in each field.
 
 from collections.abc import Iterator
 from functools import partial
+from math import ceil
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from veilmeter.images import Image, to_grey
 from veilmeter.vision.detect.base import Faces
-from veilmeter.vision.views.base import Geometry, View, areas_around
+from veilmeter.vision.views.base import Geometry, View, areas_of, grown
 
 #: Combing is measured in cells of this many pixels, on every `_SAMPLED`-th pixel of each line.
 CELL, _SAMPLED = 16, 4
@@ -26,27 +27,25 @@ REACH = 3
 
 def fields(image: Image, geometry: Geometry) -> Iterator[View]:
     """Where the file has a rotation tag, its lines are the frame's columns."""
-    grey = to_grey(image)
+    if min(image.shape[:2]) < CELL:
+        return
     least = COMB_LEVELS_IF_TAGGED if geometry.interlaced else COMB_LEVELS
-    for axis, combed in enumerate((_combed(grey, least), _combed(grey.T, least).T)):
-        for rows, columns in areas_around(combed, REACH, CELL):
+    for axis in (0, 1):
+        for rows, columns in areas_of(grown(_combed(image, axis, least), REACH), CELL):
             back = partial(Faces.mapped, shift=(columns.start, rows.start))
             for first in (0, 1):
                 yield View(_field(image[rows, columns], axis, first), back)
 
 
-def _combed(grey: Image, least: float) -> NDArray[np.bool_]:
-    height, width = grey.shape[0] // CELL, grey.shape[1] // CELL
-    if not height or not width:
-        return np.zeros((height, width), bool)
-    lines = np.pad(grey[: height * CELL, : width * CELL : _SAMPLED], ((0, 2), (0, 0)), "reflect")
+def _combed(image: Image, axis: int, least: float) -> NDArray[np.bool_]:
+    """The cells that are combed along an axis: 0 if the lines are rows, and 1 if columns."""
+    height, width = image.shape[:2]
+    size = (width, height // _SAMPLED) if axis else (width // _SAMPLED, height)
+    lines = to_grey(np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)))
+    cells = ceil(width / CELL), ceil(height / CELL)
     to_next, to_second = (
-        cv2.resize(
-            cv2.absdiff(lines[:-2], lines[step:][: height * CELL]).astype(np.float32),
-            (width, height),
-            interpolation=cv2.INTER_AREA,
-        )
-        for step in (1, 2)
+        cv2.resize(cv2.absdiff(lines, np.roll(lines, n, axis)), cells, interpolation=cv2.INTER_AREA)
+        for n in (1, 2)
     )
     return np.asarray(to_next > COMB_RATIO * to_second + least)
 

@@ -34,16 +34,16 @@ def search_views(image: Image, find: Find, geometry: Geometry, turns: Turns | No
     The answer depends on this frame alone, and is that of `find` if it calls for no view.
     """
 
-    def search(image: Image, kinds: Sequence[Kind]) -> Faces:
+    def search(image: Image, kinds: Sequence[Kind], turns: Turns | None) -> Faces:
         if not kinds:
             return _in_any_turn(image, find, turns)
-        found = search(image, kinds[1:])
+        found = search(image, kinds[1:], turns)
         for view in kinds[0](image, geometry):
-            seen = search(view.image, kinds[1:])
+            seen = search(view.image, kinds[1:], turns if view.trusted else None)
             found = _merged(found, view.back(seen[view.trusted | (seen.score >= CLEAR_IN_VIEW)]))
         return found
 
-    return search(image, KINDS)
+    return search(image, KINDS, turns)
 
 
 def _in_any_turn(image: Image, find: Find, turns: Turns | None) -> Faces:

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.images import Image, to_grey
+from veilmeter.images import Image, resized, to_grey
 from veilmeter.vision.detect.base import Faces
-from veilmeter.vision.views.base import Geometry, View, areas_around
+from veilmeter.vision.views.base import Geometry, View, areas_of, grown
 
 #: The bands of levels within which YuNet starts to miss faces.
 SHADOWS, HIGHLIGHTS = (0, 20), (228, 255)
@@ -17,13 +17,14 @@ SHADOWS, HIGHLIGHTS = (0, 20), (228, 255)
 FLAT_SHARE, FLAT_LEVELS = 0.85, 64
 #: Levels are read as the means of cells of this many pixels, which takes out most noise.
 CELL = 4
-#: A place must lie within a band for this many cells each way, or a face would not fit.
-SMALLEST = 5
+#: A place must lie within a band for this many cells around its middle, or a face would not fit.
+ROOM = 2
 #: Levels by which a spot stands out, both across and down, from what lies these numbers of cells
 #: away. An eye does. A sky, an edge and a fold do not.
 SPOT_LEVELS, SPOT_SIZES = 0.5, (1, 3)
-#: Cells around a spot that are searched too, for each cell of its size.
-REACH = 4
+#: Cells around a spot that are searched too, for each cell of its size; and the spots that must lie
+#: within half of that. One alone is a speck.
+REACH, FEWEST_SPOTS = 4, 2
 #: The share of a place's cells that may be clipped at either end, in percent.
 _CLIPPED = 0.5
 
@@ -31,46 +32,53 @@ _CLIPPED = 0.5
 def restored_tones(image: Image, geometry: Geometry) -> Iterator[View]:
     """A view of each place that shows detail within one narrow band of levels."""
     height, width = image.shape[0] // CELL, image.shape[1] // CELL
-    if min(height, width) < SMALLEST:
+    if min(height, width) <= 2 * ROOM:
         return
-    cells = to_grey(image)[: height * CELL, : width * CELL].astype(np.float32)
-    levels = np.asarray(cv2.resize(cells, (width, height), interpolation=cv2.INTER_AREA), "f4")
+    grey = to_grey(image)[: height * CELL, : width * CELL]
+    levels = resized(grey, (width, height))
     for low, high in _bands(levels):
-        within = (levels >= low) & (levels < high + 1)
-        inner = cv2.erode(within.view(np.uint8), _square(SMALLEST)).astype(bool)
-        if not inner.any():
-            continue
-        for rows, columns in areas_around(_around_spots(levels, within), 0, CELL):
+        within = (levels >= low) & (levels <= high)
+        inner = _shrunk(within, ROOM)
+        for rows, columns in areas_of(_around_spots(grey, inner), CELL):
+            place = image[rows, columns]
             there = tuple(slice(s.start // CELL, s.stop // CELL) for s in (rows, columns))
             yield View(
-                _stretched(
-                    image[rows, columns], image[rows, columns][::CELL, ::CELL][inner[there]]
-                ),
+                _stretched(place, place[::CELL, ::CELL][inner[there]]),
                 partial(_back, (columns.start, rows.start), within),
                 trusted=bool(within.mean() >= FLAT_SHARE),
             )
 
 
-def _square(side: int) -> NDArray[np.uint8]:
-    return np.ones((side, side), np.uint8)
+def _shrunk(marked: NDArray[np.bool_], reach: int) -> NDArray[np.bool_]:
+    return np.asarray(grown(~marked, reach) == 0)
 
 
-def _around_spots(levels: NDArray[np.float32], within: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The cells near a spot that lies well inside the band."""
-    near = np.zeros(levels.shape, np.uint8)
-    for size in SPOT_SIZES:
-        smooth = cv2.blur(levels, (size, size))
-        kernel = np.zeros((1, 2 * size + 1), np.float32)
-        kernel[0, ::size] = -0.5, 1, -0.5
-        across, down = (np.abs(cv2.filter2D(smooth, -1, each)) for each in (kernel, kernel.T))
-        inside = cv2.erode(within.view(np.uint8), _square(SMALLEST + 2 * (size - 1)))
-        spots = inside * (np.minimum(across, down) >= SPOT_LEVELS)
-        near |= np.asarray(cv2.dilate(spots, _square(2 * REACH * size + 1)), np.uint8)
-    return near.astype(bool)
+def _around_spots(grey: Image, inner: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """The cells near spots that lie well inside `inner`."""
+    near = np.zeros(inner.shape, np.uint8)
+    for rows, columns in areas_of(grown(inner, REACH * max(SPOT_SIZES)), CELL):
+        there = tuple(slice(s.start // CELL, s.stop // CELL) for s in (rows, columns))
+        # Not rounded, since a face in deep shadow spans two or three levels.
+        pixels, size = grey[rows, columns].astype(np.float32), near[there].shape[::-1]
+        levels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        for step in SPOT_SIZES:
+            spots = _spots(np.asarray(levels), step) & _shrunk(inner[there], step - 1)
+            side = REACH * step + 1
+            crowd = cv2.boxFilter(spots.view(np.uint8), -1, (side, side), normalize=False)
+            near[there] |= grown(spots & (crowd >= FEWEST_SPOTS * step), REACH * step)
+    return near
 
 
-def _bands(levels: NDArray[np.float32]) -> list[tuple[int, int]]:
-    counts = np.bincount(levels.astype(np.uint8).ravel(), minlength=256)
+def _spots(levels: NDArray[np.float32], step: int) -> NDArray[np.bool_]:
+    smooth = cv2.blur(levels, (step, step))
+    kernel = np.zeros((1, 2 * step + 1), np.float32)
+    kernel[0, ::step] = -0.5, 1, -0.5
+    across, down = (np.abs(cv2.filter2D(smooth, -1, each)) for each in (kernel, kernel.T))
+    return np.asarray(np.minimum(across, down) >= SPOT_LEVELS)
+
+
+def _bands(levels: Image) -> list[tuple[int, int]]:
+    counts = np.bincount(levels.ravel(), minlength=256)
     totals = np.convolve(counts, np.ones(FLAT_LEVELS, int), "valid")
     if totals.max() < FLAT_SHARE * levels.size:
         return [SHADOWS, HIGHLIGHTS]
