@@ -8,6 +8,7 @@ from itertools import pairwise
 from math import ceil, inf
 
 import numpy as np
+from numpy.typing import NDArray
 
 from veilmeter.boxes import Boxes
 from veilmeter.errors import InputError
@@ -21,6 +22,7 @@ from veilmeter.vision.detect.yunet import NARROWEST, YuNet
 from veilmeter.vision.link import Linking, link
 from veilmeter.vision.shots import LAGS, changes_of, is_film, look_of, starts_of_shots
 from veilmeter.vision.views import Geometry, search_views
+from veilmeter.vision.views.search import CLEAR_IN_VIEW
 
 #: A detection with this share of the threshold may continue a track.
 WEAK_SHARE = 0.4
@@ -33,6 +35,9 @@ LEAST_ASPECT = 0.8
 SHORT_GAP = 0.5
 #: A chunk is a few seconds' work, but short footage is still cut into enough to share out.
 CHUNK_PIXELS, FEWEST_CHUNKS = 2e8, 8
+#: In a video, one frame in so many is asked which way is up. The camera counts as turned if more
+#: than this share of the answers say so.
+ASK_EVERY, TURNED_SHARE = 4, 0.25
 
 _log = logging.getLogger("veilmeter")
 
@@ -111,12 +116,7 @@ def find_faces(
             "learnt from visible light.",
             source.name,
         )
-    parts: list[Boxes] = []
-    changes = np.full((len(span), LAGS), np.nan, np.float32)
-    for result in _searched(source, span, options.loaded, runner):
-        parts.append(Boxes.of(result["frame"], result["xywh"], score=result["score"]))
-        rows = result["compared"] - span.start
-        changes[rows] = np.fmin(changes[rows], result["changes"])
+    found, changes = _detections(source, span, options.loaded, runner)
     linked = (
         (source.times is not None or is_film(changes)) if options.link is None else options.link
     )
@@ -125,17 +125,47 @@ def find_faces(
     starts = starts_of_shots(changes) | (not linked)
     starts[1:] |= np.diff(source.sizes[span.start : span.stop], axis=0).any(axis=1)
     linking = options.linking(source.fps or DEFAULT_FPS, len(span), linked=linked)
-    tracks = link(Boxes.joined(parts), span.start + np.flatnonzero(starts), span.stop, linking)
+    tracks = link(found, span.start + np.flatnonzero(starts), span.stop, linking)
     # As they will be written, so that the file and these boxes give the same cover.
     return replace(tracks, xywh=tracks.xywh.round(2), score=tracks.score.round(3)).sorted()
 
 
-def _searched(source: Source, span: range, detector: Detector, runner: Runner) -> Iterator[Arrays]:
-    chunks, described = _plan_chunks(source, span), detector.describe()
+def _detections(
+    source: Source, span: range, detector: Detector, runner: Runner
+) -> tuple[Boxes, NDArray[np.float32]]:
+    """What the detector finds in each frame, and how much each frame changes.
+
+    A small face that is not upright may give no hint of itself. So where the faces that do show
+    that the camera was mounted turned, the whole video is searched again that way up.
+    """
+    search = _ChunkSearch(source, span, detector)
+    found, changes, votes = _gathered(search, runner)
+    mounted = np.flatnonzero(votes[1:] > TURNED_SHARE * votes.sum()) + 1
+    if len(mounted) and source.times is not None:
+        found, _, _ = _gathered(replace(search, mounted=tuple(mounted.tolist())), runner)
+    return found, changes
+
+
+def _gathered(
+    search: "_ChunkSearch", runner: Runner
+) -> tuple[Boxes, NDArray[np.float32], NDArray[np.int64]]:
+    parts, votes = [], np.zeros(4, np.int64)
+    changes = np.full((len(search.span), LAGS), np.nan, np.float32)
+    for result in _searched(search, runner):
+        parts.append(Boxes.of(result["frame"], result["xywh"], score=result["score"]))
+        rows = result["compared"] - search.span.start
+        changes[rows] = np.fmin(changes[rows], result["changes"])
+        votes += result["votes"]
+    return Boxes.joined(parts), changes, votes
+
+
+def _searched(search: "_ChunkSearch", runner: Runner) -> Iterator[Arrays]:
+    source, described = search.source, search.detector.describe()
+    chunks, settings = _plan_chunks(source, search.span), (described, search.span, search.mounted)
     # Hashing the frames of an array is wasted unless a run can resume, and so is done late.
-    identity = cache(lambda: fingerprint("track views", source_identity(source), described, span))
+    identity = cache(lambda: fingerprint("track", source_identity(source), *settings))
     return runner.resumable(
-        partial(_search, source, detector, span.stop),
+        search,
         chunks,
         lambda chunk: fingerprint(identity(), chunk) if described.get("sha256") else None,
         label="Finding faces",
@@ -155,28 +185,53 @@ def _plan_chunks(source: Source, span: range) -> list[range]:
     return [range(*ends) for ends in pairwise([*starts.tolist(), span.stop])]
 
 
-def _search(source: Source, detector: Detector, stop: int, frames: range) -> Arrays:
-    """The faces in `frames`, and how much each frame changes.
+@dataclass(frozen=True)
+class _ChunkSearch:
+    source: Source
+    span: range
+    detector: Detector
+    #: The quarter turns that set the camera upright, once they are known.
+    mounted: tuple[int, ...] = ()
 
-    The few frames that follow, up to `stop`, are compared too, since the next chunk cannot compare
-    them with these.
-    """
-    compared = range(frames.start, min(frames.stop + LAGS, stop))
-    find, geometry = partial(_widened, detector), Geometry.of(source)
-    found, looks = [], []
-    for frame, image in zip(compared, source.read(compared), strict=True):
-        stop_if_cancelled()
-        looks.append(look_of(image))
-        if frame in frames:
-            found.append(search_views(image, find, geometry, detector.turns))
-    faces = Faces.joined(found)
-    return {
-        "frame": np.repeat(frames, [len(each) for each in found]),
-        "xywh": faces.xywh,
-        "score": faces.score,
-        "compared": np.array(compared),
-        "changes": changes_of(looks),
-    }
+    def __call__(self, frames: range) -> Arrays:
+        """The faces in `frames`, how much each frame changes, and how many vote for each turn.
+
+        This is stored for resuming, so it holds nothing of what a frame looks like. The few frames
+        that follow are compared too, since the next chunk cannot compare them with these.
+        """
+        compared = range(frames.start, min(frames.stop + LAGS, self.span.stop))
+        found, looks, votes = [], [], np.zeros(4, np.int64)
+        for frame, image in zip(compared, self.source.read(compared), strict=True):
+            stop_if_cancelled()
+            looks.append(look_of(image))
+            if frame in frames:
+                faces, voted = self._in_frame(frame, image)
+                found.append(faces)
+                votes[list(voted)] += 1
+        faces = Faces.joined(found)
+        return {
+            "frame": np.repeat(frames, [len(each) for each in found]),
+            "xywh": faces.xywh,
+            "score": faces.score,
+            "compared": np.array(compared),
+            "changes": changes_of(looks),
+            "votes": votes,
+        }
+
+    def _in_frame(self, frame: int, image: Image) -> tuple[Faces, set[int]]:
+        """Its faces, and the turns that they vote for: 0 if they are clear as they are."""
+        asking = self.source.times is None or (frame - self.span.start) % ASK_EVERY == 0
+        voted: set[int] = set()
+
+        def turns(view: Image, found: Faces) -> list[int]:
+            wanted = self.detector.turns(view, found) if asking else []
+            voted.update(wanted)
+            return sorted({*wanted, *self.mounted})
+
+        find = partial(_widened, self.detector)
+        faces = search_views(image, find, Geometry.of(self.source), turns)
+        upright = asking and not voted and (faces.score >= CLEAR_IN_VIEW).any()
+        return faces, {0} if upright else voted
 
 
 def _widened(detector: Detector, image: Image) -> Faces:

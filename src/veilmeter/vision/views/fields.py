@@ -20,7 +20,7 @@ from veilmeter.vision.views.base import Geometry, View, areas_of, grown
 CELL, _SAMPLED = 16, 4
 #: In a combed cell, a line differs from the next by this many times what it does from the one
 #: after that, and by this many levels more. Less will do in footage that is tagged as interlaced.
-COMB_RATIO, COMB_LEVELS, COMB_LEVELS_IF_TAGGED = 1.25, 4.0, 1.0
+COMB_RATIO, COMB_LEVELS, COMB_LEVELS_IF_TAGGED = 1.5, 4.0, 1.0
 #: Cells around the combing that are searched too: skin that moves over skin leaves none.
 REACH = 3
 
