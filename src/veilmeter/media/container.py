@@ -14,6 +14,7 @@ _FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,gif,h264,hevc,m4v,flv,asf,ogg,mxf,dv,ivf,obu,nut,dhav,"
     "yuv4mpegpipe,mjpeg,jpeg_pipe,png_pipe,apng"
 )
+_NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 
 
 def open_container(path: Path) -> InputContainer:
@@ -29,16 +30,27 @@ def open_container(path: Path) -> InputContainer:
         ) from error
 
 
-def main_stream(container: InputContainer, path: Path) -> av.VideoStream:
-    """The largest moving picture, set to decode on one thread and to report damage."""
+def picture_streams(container: InputContainer, path: Path) -> list[av.VideoStream]:
+    """The moving pictures, largest first."""
     streams = [
         stream
         for stream in container.streams.video
-        if stream.codec_context and not stream.disposition & Disposition.attached_pic
+        if stream.codec_context and not stream.disposition & _NOT_FOOTAGE
     ]
     if not streams:
         raise InputError("holds no video that can be decoded. Give a video or an image.", path)
-    stream = max(streams, key=lambda s: s.codec_context.width * s.codec_context.height)
+    return sorted(streams, key=lambda s: -s.codec_context.width * s.codec_context.height)
+
+
+def main_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    """The largest moving picture, as `picture_stream` gives it."""
+    return picture_stream(container, path, picture_streams(container, path)[0].index)
+
+
+def picture_stream(container: InputContainer, path: Path, track: int) -> av.VideoStream:
+    """The stream with this number, set to decode on one thread and to report damage."""
+    stream = container.streams[track]
+    assert isinstance(stream, av.VideoStream)
     codec = stream.codec_context
     check_pixels(codec.width, codec.height, path)
     codec.thread_count = 1

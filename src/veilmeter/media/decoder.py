@@ -15,7 +15,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
-from veilmeter.media.container import damaged, main_stream, open_container
+from veilmeter.media.container import damaged, open_container, picture_stream
 
 NO_TIME = -(2**62)
 #: Packets with their numbers in the file.
@@ -28,6 +28,10 @@ _MAX_IDLE, _MAX_IDLE_PIXELS = 16, 6 * 1920 * 1080
 class VideoIndex:
     """A frame is known by the number of its packet, which every format has, unlike a timestamp."""
 
+    #: FFmpeg's number for the stream.
+    track: int
+    #: How many of its packets are decoded: all, unless the last were cut short.
+    packet_count: int
     #: For each frame, the packet that holds it.
     packets: NDArray[np.int64]
     #: Frames at which decoding can start, and for each the packet to start from.
@@ -42,11 +46,15 @@ def packets_from(container: InputContainer, stream: av.VideoStream, first: int) 
     return islice(enumerate(p for p in container.demux(stream) if p.size), first, None)
 
 
-def decode_numbered(stream: av.VideoStream, packets: Numbered) -> Iterator[av.VideoFrame]:
-    """Decode to the end. Each frame's `pts` is the number of its packet."""
+def decode_numbered(
+    stream: av.VideoStream, packets: Numbered, stop: int | None = None
+) -> Iterator[av.VideoFrame]:
+    """Decode up to packet `stop`, or to the end. Each frame's `pts` is the number of its packet."""
     for number, packet in packets:
         packet.pts = packet.dts = number
         yield from stream.codec_context.decode(packet)
+        if number + 1 == stop:
+            break
     yield from stream.codec_context.decode(None)
 
 
@@ -86,7 +94,7 @@ class Decoder:
 
     def _open(self) -> None:
         self._container = open_container(self._path)
-        self._stream = main_stream(self._container, self._path)
+        self._stream = picture_stream(self._container, self._path, self._index.track)
 
     def _advance(self, number: int) -> av.VideoFrame | None:
         with suppress(av.FFmpegError):
@@ -108,7 +116,7 @@ class Decoder:
             packets = packets_from(self._container, self._stream, int(self._index.starts[key]))
         self.position = int(self._index.keyframes[key])
         first = self._index.packets[self.position]
-        frames = decode_numbered(self._stream, packets)
+        frames = decode_numbered(self._stream, packets, self._index.packet_count)
         # An open group of pictures begins with frames that belong before its keyframe.
         self._frames = dropwhile(lambda frame: frame.pts != first, frames) if key else frames
 

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -12,12 +13,19 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from veilmeter.errors import InputError
-from veilmeter.media.container import damaged, main_stream, open_container
-from veilmeter.media.decoder import NO_TIME, VideoIndex, decode_numbered, is_damaged, packets_from
+from veilmeter.media.container import damaged, open_container, picture_stream
+from veilmeter.media.decoder import (
+    NO_TIME,
+    Decoder,
+    VideoIndex,
+    decode_numbered,
+    is_damaged,
+    packets_from,
+)
 from veilmeter.media.limits import check_frames
 from veilmeter.media.still import read_pages
 from veilmeter.media.timing import DEFAULT_FPS, Timing
-from veilmeter.media.truncation import is_whole
+from veilmeter.media.truncation import State, state_of
 
 _PACKET = np.dtype(
     [
@@ -31,62 +39,133 @@ _ONE_FRAME_A_PACKET = ("h264", "hevc", "vp9", "av1", "mpeg2video", "mpeg4", "ffv
 _MAX_REORDER = 32
 #: An MPEG-4 packet this small may be a placeholder that gives no frame.
 _PLACEHOLDER_BYTES = 19
+#: Formats that a power cut leaves readable up to the cut, besides those of `State.CUT`.
+_RECORDED_AS_THEY_GO = frozenset(
+    ["mpegts", "mpeg", "mov", "avi", "flv", "nut", "dhav", "ivf", "dv", "yuv4mpegpipe", "h264", "hevc", "mpegvideo", "m4v", "obu", "mjpeg", "jpeg_pipe"]
+)
+#: A cut breaks the last packet, and with it the first field of the same frame.
+_MOST_BROKEN_PACKETS = 2
+
+
+class NoFrames(InputError):
+    """A picture track is declared, and holds nothing."""
 
 
 @dataclass(frozen=True)
 class Survey:
     index: VideoIndex
     timing: Timing
-    #: False where only decoding the last frame can show that the file was cut.
-    known_whole: bool
+    #: Whether the recording stops short. Only its whole frames are indexed.
+    lost_tail: bool
     notes: list[str]
 
 
-def survey(path: Path) -> Survey:
-    """Read every packet's header, and decode only if that does not settle the frames' order."""
+def survey(path: Path, track: int) -> Survey:
+    """Read every packet's header, and decode only what that leaves open."""
     with open_container(path) as container:
-        stream = main_stream(container, path)
-        whole = is_whole(path, container.format.name)
-        if whole is False:
+        stream, name = picture_stream(container, path, track), container.format.name
+        state = state_of(path, name)
+        if state is State.BROKEN:
             raise damaged(path, "is truncated or damaged: part of the file is missing")
-        packets = _read_packets(container, stream, path, check_duration=not whole)
-        first = int(packets["key"].argmax())
-        order = _order_by_timestamps(packets, stream, container.format.name)
-        decoded = order is None
-        if order is None:
-            order = _order_by_decoding(path, first)
-        if not len(order):
-            raise damaged(path, "has no frame that can be decoded")
-        if container.format.name == "gif" and len(read_pages(path)) > len(order):
+        may_be_cut = state is State.CUT or (
+            state is State.UNKNOWN and name.split(",")[0] in _RECORDED_AS_THEY_GO
+        )
+        packets, short = _read_packets(container, stream, path, state, may_be_cut=may_be_cut)
+        cut = short or state is State.CUT
+        whole = len(packets) - (cut and _last_may_be_partial(packets, stream, name))
+        counts = range(whole, max(whole - _MOST_BROKEN_PACKETS * may_be_cut - 1, 0), -1)
+        index = _longest_index(path, stream, packets, counts, check_end=state is not State.WHOLE)
+        if name == "gif" and len(read_pages(path)) > len(index.packets):
             raise InputError(
                 "has frames that state no delay, which browsers show and FFmpeg skips. Save it "
                 "again with a delay for each frame.",
                 path,
             )
-        keyframes = np.flatnonzero(packets["key"][order] & (order > first))
-        # An animation draws each frame over the last, and a palette is sent only when it changes.
-        if stream.codec_context.name in ("gif", "apng") or stream.codec_context.pix_fmt == "pal8":
-            keyframes = keyframes[:0]
-        keyframes = keyframes[keyframes > 0]
-        starts = np.r_[first, order[keyframes]]
-        marks = [packets[name][starts] for name in ("pts", "dts", "position", "size")]
-        index = VideoIndex(order, np.r_[0, keyframes], starts, np.column_stack(marks))
-        timing = _timing(packets[order], stream, container.format.name)
+        timing = _timing(packets[index.packets], stream, name)
+        first = int(index.starts[0])
         notes = (
             [f"the {first} frames before the first keyframe cannot be decoded."] if first else []
         )
-        if packets["broken"].any():
+        if packets["broken"][: index.packet_count].any():
             notes.append(
                 "the stream has breaks. Unless it was joined from parts, frames may be missing, "
                 "and boxes given by frame number may be late or early."
             )
-        return Survey(index, timing, bool(whole) or decoded, notes)
+        if lost_tail := cut or index.packet_count < len(packets):
+            notes.append(_describe_loss(path, container, packets, index, timing))
+        return Survey(index, timing, lost_tail, notes)
+
+
+def _last_may_be_partial(packets: NDArray[np.void], stream: av.VideoStream, name: str) -> bool:
+    """These formats give a packet no length, and HEVC's decoder makes up what is missing."""
+    unnoticed = name in ("mpegts", "mpeg") and stream.codec_context.name == "hevc"
+    return unnoticed or bool(packets["broken"][-1])
+
+
+def _longest_index(
+    path: Path, stream: av.VideoStream, packets: NDArray[np.void], counts: range, *, check_end: bool
+) -> VideoIndex:
+    """The index of the most packets, among these counts, that end in a whole frame."""
+    failure = damaged(path, "is truncated in its first frame")
+    for count in counts:
+        try:
+            return _index(path, stream, packets[:count], check_end=check_end)
+        except InputError as error:
+            failure = error
+    raise failure
+
+
+def _index(
+    path: Path, stream: av.VideoStream, packets: NDArray[np.void], *, check_end: bool
+) -> VideoIndex:
+    first = int(packets["key"].argmax())
+    order = _order_by_timestamps(packets, stream, stream.container.format.name)
+    if order is None:
+        order, check_end = _order_by_decoding(path, stream.index, range(first, len(packets))), False
+    if not len(order):
+        raise damaged(path, "has no frame that can be decoded")
+    keyframes = np.flatnonzero(packets["key"][order] & (order > first))
+    # An animation draws each frame over the last, and a palette is sent only when it changes.
+    if stream.codec_context.name in ("gif", "apng") or stream.codec_context.pix_fmt == "pal8":
+        keyframes = keyframes[:0]
+    keyframes = keyframes[keyframes > 0]
+    starts = np.r_[first, order[keyframes]]
+    marks = np.column_stack([packets[name][starts] for name in ("pts", "dts", "position", "size")])
+    index = VideoIndex(stream.index, len(packets), order, np.r_[0, keyframes], starts, marks)
+    if check_end:
+        with closing(Decoder(path, index)) as decoder:
+            for frame in sorted({int(order.argmax()), len(order) - 1}):
+                decoder.frame(frame)
+    return index
+
+
+def _describe_loss(
+    path: Path,
+    container: InputContainer,
+    packets: NDArray[np.void],
+    index: VideoIndex,
+    timing: Timing,
+) -> str:
+    last, broken = packets[index.packet_count - 1], packets[index.packet_count :]
+    end = max([last["position"] + last["size"], *broken["position"][:1]])
+    text = (
+        f"the recording is cut short. Its {len(index.packets):,} whole frames "
+        f"({timing.duration:.2f} s) are used, and its last {path.stat().st_size - end:,} bytes, "
+        "which hold no whole frame, are lost."
+    )
+    declared = (container.duration or 0) / av.time_base
+    if declared > timing.duration + 1 / timing.rate:
+        text += f" It should last {declared:.2f} s."
+    return text
 
 
 def _read_packets(
-    container: InputContainer, stream: av.VideoStream, path: Path, *, check_duration: bool
-) -> NDArray[np.void]:
+    container: InputContainer, stream: av.VideoStream, path: Path, state: State, *, may_be_cut: bool
+) -> tuple[NDArray[np.void], bool]:
+    """The track's packets, and whether they stop short of what the file declares."""
     values, count, end, file_end = array("q"), 0, 0.0, 0
+    name, check_duration = container.format.name, state is State.UNKNOWN
+    shortfall = None
     try:
         for packet in container.demux() if check_duration else container.demux(stream):
             if not packet.size:
@@ -98,25 +177,30 @@ def _read_packets(
                 file_end = position + packet.size
             if packet.stream_index != stream.index:
                 continue
-            if packet.is_corrupt and container.format.name != "mpegts":
-                raise damaged(path, f"is truncated or damaged near frame {count}")
+            if shortfall:  # It was not the end.
+                raise damaged(path, shortfall)
+            if packet.is_corrupt and name != "mpegts":
+                shortfall = f"is truncated or damaged near frame {count}"
             values.extend((pts, dts, duration, position, packet.size))
             values.extend((packet.is_keyframe, packet.is_discard, packet.is_corrupt))
             check_frames(count := count + 1, path)
     except av.FFmpegError as error:
-        raise damaged(path, f"is truncated or damaged near frame {count}") from error
-    name = container.format.name
+        shortfall = f"is truncated or damaged near frame {count}"
+        if state is not State.CUT:
+            raise damaged(path, shortfall) from error
     if not count:
-        raise damaged(path, "has no frames")
+        raise NoFrames("is truncated or damaged: it has no frames. Copy it again.", path)
     if name.startswith(("mov", "avi")) and count < len(stream.index_entries):
-        raise damaged(path, f"lists {len(stream.index_entries)} frames, but holds {count}")
+        shortfall = f"is truncated: it lists {len(stream.index_entries)} frames, but holds {count}"
     if name == "yuv4mpegpipe" and file_end < path.stat().st_size - len("FRAME\n"):
-        raise damaged(path, f"is truncated in frame {count}")
+        shortfall = f"is truncated in frame {count}"
     declared = (container.duration or 0) / av.time_base
     slack = {"flv": max(0.5, 2 * end / count), "mxf": 0.5 * end / count}.get(name)
     if slack and end < declared - slack:
-        raise damaged(path, f"is truncated: it should last {declared:.1f} s, not {end:.1f} s")
-    return np.frombuffer(values, _PACKET)
+        shortfall = f"is truncated: it should last {declared:.1f} s, not {end:.1f} s"
+    if shortfall and not may_be_cut:
+        raise damaged(path, shortfall)
+    return np.frombuffer(values, _PACKET), shortfall is not None
 
 
 def _order_by_timestamps(
@@ -154,11 +238,12 @@ def _sorted_order(stamps: NDArray[np.int64]) -> NDArray[np.int64] | None:
     return order if sound else None
 
 
-def _order_by_decoding(path: Path, first: int) -> NDArray[np.int64]:
+def _order_by_decoding(path: Path, track: int, packets: range) -> NDArray[np.int64]:
     def packet_numbers() -> Iterator[int]:
         count = 0
         try:
-            for frame in decode_numbered(stream, packets_from(container, stream, first)):
+            numbered = packets_from(container, stream, packets.start)
+            for frame in decode_numbered(stream, numbered, packets.stop):
                 if is_damaged(frame):
                     raise damaged(path, f"frame {count} is truncated or damaged")
                 count += 1
@@ -167,7 +252,7 @@ def _order_by_decoding(path: Path, first: int) -> NDArray[np.int64]:
             raise damaged(path, f"is truncated or damaged near frame {count}") from error
 
     with open_container(path) as container:
-        stream = main_stream(container, path)
+        stream = picture_stream(container, path, track)
         return np.fromiter(packet_numbers(), np.int64)
 
 
@@ -181,6 +266,7 @@ def _timing(frames: NDArray[np.void], stream: av.VideoStream, format_name: str) 
         stamps = stamps[order]
     else:  # Where a time is missing or goes back, a frame follows the last at the usual rate.
         known, steps = stamps != NO_TIME, np.diff(stamps)
-        steps = np.where(known[1:] & known[:-1] & (steps > 0), steps, step)
+        steps = np.where(known[1:] & known[:-1] & (steps >= 0), steps, step)
         stamps = np.cumsum(np.r_[stamps[0] if known[0] else 0, steps])
-    return Timing(stamps, max(int(frames["duration"][-1]), 0) or step, time_base, rate)
+    last_duration = max(int(frames["duration"][-1]), 0) or step
+    return Timing(stamps, last_duration, time_base, rate).without_repeats()

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import av
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
+
+from veilmeter.errors import InputError
 
 _PLANAR = re.compile(r"(yuv[aj]?4(?:44|22|20|40|11|10)p|gbra?p|gray)(?:(?:9|1[0246])le)?")
 _UNSPECIFIED, _BT709 = 2, 1
@@ -18,10 +21,21 @@ _MATRICES = {
     _BT709: ("ITU709", 0.2126, 0.0722),
     4: ("FCC", 0.30, 0.11),
     7: ("SMPTE240M", 0.212, 0.087),
-    **dict.fromkeys([9, 10], ("BT2020", 0.2627, 0.0593)),
+    9: ("BT2020", 0.2627, 0.0593),
 }
 #: For the other tags, and for untagged footage.
 _BT601 = ("ITU601", 0.299, 0.114)
+#: The other matrix tags that the converter takes: RGB, none, and BT.601's two.
+_PLAIN_MATRICES = (0, _UNSPECIFIED, 5, 6)
+#: Those that it refuses.
+_FOREIGN_MATRICES = {
+    **dict.fromkeys([8, 16, 17], "YCgCo"),
+    10: "BT.2020 with constant luminance",
+    11: "SMPTE 2085",
+    **dict.fromkeys([12, 13], "a matrix derived from its primaries"),
+    14: "ICtCp",
+    15: "IPT-C2",
+}
 
 
 class ColourTags(NamedTuple):
@@ -104,6 +118,9 @@ class Layout:
             offsets = [0 if full else 16 * unit, 128 * unit, 128 * unit]
         return np.column_stack([weights / (255 if self.bits == 8 else 65535), offsets])
 
+    def with_full_chroma(self) -> Self:
+        return replace(self, family=self.family[:-4] + "444p") if self.is_yuv else self
+
     def is_that_of(self, frame: av.VideoFrame) -> bool:
         return frame.format.name.replace("yuvj", "yuv") == self.name
 
@@ -117,6 +134,19 @@ class Layout:
 
     def converted(self, frame: av.VideoFrame, reformatter: VideoReformatter) -> av.VideoFrame:
         return convert(frame, self.name, self.tags, reformatter)
+
+
+def settle_matrix(frame: av.VideoFrame, path: Path) -> av.VideoFrame:
+    """The frame, without a matrix tag that means nothing. One that cannot be obeyed is refused."""
+    if frame.colorspace not in _MATRICES and frame.colorspace not in _PLAIN_MATRICES:
+        if (name := _FOREIGN_MATRICES.get(frame.colorspace)) and Layout.of(frame).is_yuv:
+            raise InputError(
+                f"stores its colours as {name}, which Veilmeter cannot convert. Export it as "
+                "BT.709 or plain BT.2020.",
+                path,
+            )
+        frame.colorspace = _UNSPECIFIED
+    return frame
 
 
 def convert(
@@ -145,6 +175,15 @@ def planes_of(frame: av.VideoFrame) -> list[NDArray[Any]]:
             strides=(plane.line_size, kind.itemsize),
         )
         for plane in frame.planes
+    ]
+
+
+def full_chroma_planes(frame: av.VideoFrame, layout: Layout) -> list[NDArray[Any]]:
+    """Colour samples are repeated: interpolating would carry a face's colours out of its box."""
+    planes = planes_of(frame)
+    return [
+        plane.repeat(down, 0).repeat(across, 1)[: frame.height, : frame.width]
+        for plane, (across, down) in zip(planes, plane_steps(layout, len(planes)), strict=True)
     ]
 
 

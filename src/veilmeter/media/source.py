@@ -55,6 +55,11 @@ class Source(ABC):
         return len(self.sizes)
 
     @property
+    def cameras(self) -> tuple[range, ...]:
+        """The frames of each picture track; only a video can have more than one."""
+        return (range(len(self)),)
+
+    @property
     def orientations(self) -> Sequence[Orientation]:
         """For each frame, what turned its stored pixels upright."""
         return [Orientation()] * len(self)
@@ -89,6 +94,14 @@ class Source(ABC):
         other = copy(self)
         other.window = window
         return other
+
+    def in_full(self) -> Self:
+        """The same footage, for a check that must see all of it: what would go unread is an error.
+
+        Raises:
+            InputError: it lost its tail; or, when read, a frame would have to be scaled down.
+        """
+        return self
 
     def check_frame(self, frame: int) -> int:
         if not 0 <= frame < len(self):

@@ -1,11 +1,11 @@
 """A video file as footage."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
-from itertools import chain
+from copy import copy
+from itertools import accumulate, groupby, pairwise
 from pathlib import Path
-from typing import Any
-from uuid import uuid4
+from typing import Any, Self
 
 import av
 import numpy as np
@@ -13,11 +13,11 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import ArrayLike, NDArray
 
 from veilmeter.errors import InputError
-from veilmeter.images import Image
-from veilmeter.media.container import main_stream, open_container
-from veilmeter.media.decoder import Decoder, borrowed
-from veilmeter.media.index import survey
-from veilmeter.media.limits import check_pixels
+from veilmeter.images import Image, to_rgb
+from veilmeter.media.camera import Camera
+from veilmeter.media.container import open_container, picture_streams
+from veilmeter.media.index import NoFrames
+from veilmeter.media.limits import check_frames
 from veilmeter.media.orientation import Orientation
 from veilmeter.media.planes import Layout, convert_box, planes_of
 from veilmeter.media.source import Source, boxes_by_frame
@@ -25,102 +25,143 @@ from veilmeter.media.window import Window, find_window, windowed
 
 
 class VideoSource(Source):
-    """Frames count in the order of display, whatever their timestamps."""
+    """Frames count in the order of display, and on through each further picture track."""
 
     def __init__(self, path: Path, window: Window | None = None) -> None:
         self.name, self.path, self.files = path.stem, path, (path,)
         # Workers on a cluster have another working folder.
         self.file = path.absolute()
-        self._identity = uuid4()
-        found = survey(path)
-        self._index, self.timing = found.index, found.timing
-        count = len(self._index.packets)
-        with closing(Decoder(self.file, self._index)) as decoder:
-            first = decoder.frame(0)
-            if not found.known_whole and count > 1:
-                decoder.frame(count - 1)
-        check_pixels(first.width, first.height, path)
-        self._stored_size = first.width, first.height
-        matrix = first.side_data.get("DISPLAYMATRIX")
-        self.orientation = (
-            Orientation.from_display_matrix(bytes(matrix)) if matrix else Orientation()
-        )
-        self.sizes = np.tile(np.array(self.orientation.size(*self._stored_size)), (count, 1))
-        with open_container(path) as container:
-            stream = main_stream(container, path)
-            shape = float(stream.sample_aspect_ratio or 1)
-            self.pixel_shape = 1 / shape if self.orientation.transpose else shape
-            self.interlaced = first.interlaced_frame or stream.codec_context.field_order > 1
-            sphere = stream.codec_context.coded_side_data.get("spherical")
-            self.spherical = sphere is not None and sphere[0] in (0, 2)
-        self.keyframes = self._index.keyframes
-        stamps, time_base = self.timing.stamps, self.timing.time_base
-        self.times = (stamps - stamps[0]) * time_base.numerator / time_base.denominator
-        self.fps = (count - 1) / float(self.times[-1]) if count > 1 else None
-        for note in found.notes:
-            self.note(note)
-        layout = Layout.of(first)
-        # At an odd size the converter stretches the colour planes over the whole frame.
-        self._converts_boxes = (
-            layout.is_yuv
-            and layout.is_that_of(first)
-            and not np.remainder(self._stored_size, layout.chroma_step).any()
-            and first.height % 2 == 0
-        )
-        self._format = _plain_format(first.format)
-        if self._format not in ("rgb24", "gray"):
-            self.window = window or find_window(self._read_plain(range(count)))
+        self._may_shrink = True
+        self._use(self._open_tracks(path))
+        several = len(self.tracks) > 1
+        if several:
+            spans = " and ".join(f"{frames[0]} to {frames[-1]}" for frames in self.cameras)
+            self.note(f"it has {len(self.tracks)} picture tracks, which count as frames {spans}.")
+        for number, camera in enumerate(self.tracks, 1):
+            for note in camera.notes:
+                self.note(f"in picture track {number}, {note}" if several else note)
+        deep = [
+            frame
+            for camera, frames in zip(self.tracks, self.cameras, strict=True)
+            if _plain_format(camera.layout) not in ("rgb24", "gray")
+            for frame in frames
+        ]
+        if deep:
+            self.window = window or find_window(self._read_plain(deep))
+
+    @property
+    def cameras(self) -> tuple[range, ...]:
+        return tuple(range(*ends) for ends in pairwise(self._starts))
 
     @property
     def orientations(self) -> Sequence[Orientation]:
-        return [self.orientation] * len(self)
+        return [turn for camera in self.tracks for turn in [camera.orientation] * len(camera)]
+
+    def first_cameras(self, count: int) -> Self:
+        """The same video without its further picture tracks."""
+        other = copy(self)
+        other._use(self.tracks[:count])
+        return other
+
+    def in_full(self) -> Self:
+        if any(camera.lost_tail for camera in self.tracks):
+            raise InputError(
+                "is truncated, and its broken end may hold what cannot be checked. Copy it again, "
+                "or write it anew.",
+                self.path,
+            )
+        other = copy(self)
+        other._may_shrink = False
+        return other
 
     def read(self, frames: Iterable[int]) -> Iterator[Image]:
         for pixels in self._read_plain(frames):
-            yield windowed(pixels, self.window) if self.window else pixels
+            deep = pixels.dtype != np.uint8
+            image = windowed(pixels, self.window) if self.window and deep else pixels
+            yield to_rgb(image) if self._colour else image
 
     def regions(self, frames: ArrayLike, corners: ArrayLike) -> Iterator[Image]:
         if not self._converts_boxes:
             yield from super().regions(frames, corners)
             return
         numbers, groups = boxes_by_frame(frames, corners)
-        size = self.orientation.size(*self._stored_size)
-        for (frame, reformatter), boxes in zip(self._decode(numbers), groups, strict=True):
+        for (camera, frame, reformatter), boxes in zip(self._decode(numbers), groups, strict=True):
             layout, planes = Layout.of(frame), planes_of(frame)
             for box in boxes:
-                stored = self.orientation.stored_corners(box, size)
+                stored = camera.orientation.stored_corners(box, camera.size)
                 pixels = convert_box(layout, planes, stored, "rgb24", reformatter)
-                yield self.orientation.upright(pixels)
+                yield camera.orientation.upright(pixels)
 
-    def read_decoded(self, frames: Iterable[int]) -> Iterator[av.VideoFrame]:
-        """Frames as the decoder gives them: neither upright nor converted, and not to be edited."""
-        return (frame for frame, _ in self._decode(frames))
+    def read_decoded(self, frames: Iterable[int]) -> Iterator[tuple[av.VideoFrame, Orientation]]:
+        """Frames in their own samples, not to be edited, each with what would turn it upright."""
+        return ((frame, camera.orientation) for camera, frame, _ in self._decode(frames))
+
+    def _open_tracks(self, path: Path) -> list[Camera]:
+        with open_container(path) as container:
+            main, *others = (stream.index for stream in picture_streams(container, path))
+            unreadable = sum(not stream.codec_context for stream in container.streams.video)
+        tracks = [Camera(path, main)]
+        for track in others:
+            try:
+                tracks.append(Camera(path, track))
+            except NoFrames:
+                unreadable += 1
+        if unreadable:
+            self.note(
+                f"picture tracks with nothing that can be decoded ({unreadable}) are left out."
+            )
+        return tracks
+
+    def _use(self, tracks: Sequence[Camera]) -> None:
+        #: The picture tracks, largest first.
+        self.tracks = tuple(tracks)
+        counts = [len(camera) for camera in tracks]
+        check_frames(sum(counts), self.path)
+        self._starts = [0, *accumulate(counts)]
+        self.sizes = np.repeat(np.array([camera.size for camera in tracks], np.int64), counts, 0)
+        self.keyframes = np.concatenate(
+            [c.index.keyframes + start for c, start in zip(tracks, self._starts, strict=False)]
+        )
+        offsets = accumulate((camera.timing.duration for camera in tracks), initial=0.0)
+        self.times = np.concatenate(
+            [camera.timing.seconds + start for camera, start in zip(tracks, offsets, strict=False)]
+        )
+        last = counts[0] - 1
+        self.fps = last / float(self.times[last]) if last else None
+        self.pixel_shape = float(tracks[0].pixel_shape or 1)
+        self.interlaced = any(camera.interlaced for camera in tracks)
+        self.spherical = any(c.projection and c.projection.is_equirectangular for c in tracks)
+        self._colour = any(camera.layout.family != "gray" for camera in tracks)
+        self._converts_boxes = all(map(_converts_boxes, tracks))
 
     def _read_plain(self, frames: Iterable[int]) -> Iterator[NDArray[Any]]:
-        for frame, reformatter in self._decode(frames):
-            converted = reformatter.reformat(frame, format=self._format, threads=1)
+        for camera, frame, reformatter in self._decode(frames):
+            converted = reformatter.reformat(frame, format=_plain_format(camera.layout), threads=1)
             pixels = converted.to_ndarray()
-            yield self.orientation.upright(pixels.copy() if converted is frame else pixels)
+            yield camera.orientation.upright(pixels.copy() if converted is frame else pixels)
 
-    def _decode(self, frames: Iterable[int]) -> Iterator[tuple[av.VideoFrame, VideoReformatter]]:
-        wanted = iter(frames)
-        if (first := next(wanted, None)) is None:
-            return
-        with borrowed(self._identity, self.file, self._index, first) as decoder:
-            for number in chain([first], wanted):
-                frame = decoder.frame(self.check_frame(number))
-                if (frame.width, frame.height) != self._stored_size:
-                    raise InputError(
-                        f"the picture's size changes by frame {number}. Split the video there, "
-                        "or convert it to one size.",
-                        self.path,
-                    )
-                yield frame, decoder.reformatter
+    def _decode(
+        self, frames: Iterable[int]
+    ) -> Iterator[tuple[Camera, av.VideoFrame, VideoReformatter]]:
+        checked = map(self.check_frame, frames)
+        for number, own in groupby(checked, lambda frame: bisect_right(self._starts, frame) - 1):
+            camera, start = self.tracks[number], self._starts[number]
+            within = (frame - start for frame in own)
+            for frame, reformatter in camera.decode(within, may_shrink=self._may_shrink):
+                yield camera, frame, reformatter
 
 
-def _plain_format(stored: av.VideoFormat) -> str:
+def _converts_boxes(camera: Camera) -> bool:
+    """At an odd size the converter stretches the colour planes over the whole frame."""
+    layout = camera.layout
+    return (
+        layout.is_yuv
+        and camera.format_name.replace("yuvj", "yuv") == layout.name
+        and not np.remainder(camera.stored_size, layout.chroma_step).any()
+        and camera.stored_size[1] % 2 == 0
+    )
+
+
+def _plain_format(layout: Layout) -> str:
     """RGB, or grey at the footage's own depth."""
-    if stored.name.startswith(("ya", "mono", "gray")):
-        bits = min(stored.components[0].bits, 16)
-        return f"gray{bits}le" if bits > 8 else "gray"
-    return "rgb24"
+    return layout.name if layout.family == "gray" else "rgb24"

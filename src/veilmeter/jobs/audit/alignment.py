@@ -101,7 +101,7 @@ Inspector: TypeAlias = Callable[[FramePair, Boxes, Comparison], Seen | None]
 
 def open_protected(given: SourceLike, original: Source) -> Source:
     """Through the original's window, so that a 16-bit value means the same on both sides."""
-    return open_source(given, window=original.window)
+    return open_source(given, window=original.window).in_full()
 
 
 def line_up(

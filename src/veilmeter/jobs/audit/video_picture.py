@@ -22,12 +22,12 @@ _TO_RGB = np.array([[1, 0, 1.402], [1, -0.344, -0.714], [1, 1.772, 0]], np.float
 def video_pictures(source: Source, frames: list[int]) -> Iterator[Picture]:
     assert isinstance(source, VideoSource)
     reformatter = VideoReformatter()
-    for frame in source.read_decoded(frames):
+    for frame, turn in source.read_decoded(frames):
         layout = Layout.of(frame)
         if not layout.is_that_of(frame):
             frame = layout.converted(frame, reformatter)
         if layout.is_yuv:
-            yield Planes(frame, layout, source.orientation, reformatter)
+            yield Planes(frame, layout, turn, reformatter)
             continue
         planes = planes_of(frame)
         if layout.family == "gray":
@@ -35,7 +35,7 @@ def video_pictures(source: Source, frames: list[int]) -> Iterator[Picture]:
         else:
             pixels = np.dstack([planes[2], planes[0], planes[1], *planes[3:]])
             pixels = pixels << (16 - layout.bits) if layout.bits > 8 else pixels
-        yield Pixels(source.orientation.upright(pixels), source.window)
+        yield Pixels(turn.upright(pixels), source.window)
 
 
 class Planes(Picture):
