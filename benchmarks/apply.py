@@ -20,7 +20,6 @@ from veilmeter.boxes import Boxes
 from veilmeter.images import resized
 from veilmeter.media import open_source
 from veilmeter.media.encoding import choose_encoding
-from veilmeter.media.planes import Layout
 from veilmeter.media.writer import write_h264
 from veilmeter.portrait import portrait
 
@@ -81,7 +80,7 @@ def main():
             (given.video, given.boxes) if given.video else make_clip(out.parent, given.frames)
         )
         source = open_source(video)
-        layout = Layout.of(next(source.read_decoded([0])))
+        layout = source.tracks[0].layout
         encoding = choose_encoding(out, layout, tuple(source.sizes[0]))
         encoder = encoding.codec, json.dumps(encoding.options)
         apply = [*VEILMETER, "apply", video, "--boxes", boxes, "-o", out, "--overwrite"]

@@ -17,7 +17,6 @@ from benchmarks.inputs import INPUTS, scene, video
 from benchmarks.timing import VEILMETER, data, header, process, row, seconds
 from veilmeter.media import open_source
 from veilmeter.media.encoding import choose_encoding
-from veilmeter.media.planes import Layout
 
 PEER = [sys.executable, "-m", "benchmarks.peers"]
 
@@ -27,7 +26,7 @@ def encoder(source):
     if source.suffix != ".mp4":
         return "-", "-"
     opened = open_source(source)
-    layout = Layout.of(next(opened.read_decoded([0])))
+    layout = opened.tracks[0].layout
     encoding = choose_encoding(source, layout, tuple(opened.sizes[0]))
     return encoding.codec, json.dumps(encoding.options)
 

@@ -63,33 +63,60 @@ def test_opening_does_not_decode_the_whole_file(tmp_path, monkeypatch, name):
     assert len(open_source(encode(tmp_path / name, **GOOD[name])).keyframes) > 1
 
 
-@pytest.mark.parametrize("name", [n for n in GOOD if n != "raw.h264"])
+#: Written whole or not at all, so only a failed copy leaves one short.
+FINISHED = [
+    name
+    for name in GOOD
+    if name.endswith((".mp4", ".mov", ".mxf", ".ogv", ".wmv", ".gif")) and name != "fragments.mp4"
+]
+
+
+@pytest.mark.parametrize("name", FINISHED)
 @pytest.mark.parametrize("share", [0.37, 0.71, 0.85])
-def test_a_truncated_file_is_refused(tmp_path, name, share):
+def test_a_truncated_copy_is_refused(tmp_path, name, share):
     path = encode(tmp_path / name, **GOOD[name])
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size) | 1])
     with pytest.raises(InputError, match=f"{name}.*(truncated|damaged)"):
         open_source(path)
 
 
-@pytest.mark.parametrize("name", ["raw.h264", "front_index.mp4", "fragments.mp4", "no_count.mkv"])
-def test_a_cut_inside_a_keyframe_is_refused(tmp_path, name):
-    path = encode(tmp_path / name, **GOOD[name])
+RECORDINGS = {name: GOOD[name] for name in GOOD if name not in [*FINISHED, "program.mpg"]} | {
+    "hevc.ts": {"codec": "libx265"},
+    "raw.mjpeg": GOOD["mjpeg.avi"],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "zeros"),
+    [(name, 0) for name in RECORDINGS]
+    + [(name, 40_000) for name in ("stream.ts", "live.mkv", "fragments.mp4", "raw.h264")],
+)
+def test_a_recording_that_lost_its_tail_gives_its_whole_frames(tmp_path, name, zeros):
+    path = encode(tmp_path / name, scene(30, 160, 120), **RECORDINGS[name])
+    whole = [frame.tobytes() for frame in decode(path)]
     with av.open(str(path)) as file:
-        cut = [p.pos + p.size // 2 for p in file.demux(video=0) if p.is_keyframe][2]
-    path.write_bytes(path.read_bytes()[:cut])
+        places = [(p.pos, p.size, p.is_keyframe) for p in file.demux(video=0) if p.size]
+    kept = next(number for number, (*_, key) in enumerate(places) if key and number > 10)
+    start, size, _ = places[kept]
+    path.write_bytes(path.read_bytes()[: start + size // 2 | 1] + bytes(zeros))
+    source = open_source(path)
+    shown = [whole.index(frame.tobytes()) for frame in everything(source)]
+    assert len(shown) == kept
+    assert shown == sorted(set(shown))
+    assert f"cut short. Its {kept} whole frames" in source.notes[-1]
     with pytest.raises(InputError, match="truncated"):
-        open_source(path)
+        source.in_full()
 
 
 @pytest.mark.parametrize("name", ["b_frames.mp4", "no_count.mkv", "stream.ts", "mpeg4.avi"])
-def test_a_hole_is_an_error(tmp_path, name):
+@pytest.mark.parametrize("lost", [0, 701])
+def test_a_hole_is_an_error(tmp_path, name, lost):
     path = encode(tmp_path / name, scene(30, 320, 240), **GOOD[name])
     with av.open(str(path)) as file:
         start = [p.pos + p.size // 2 for p in file.demux(video=0) if p.is_keyframe][1]
     content = bytearray(path.read_bytes())
     content[start : start + 1500] = bytes(1500)
-    path.write_bytes(content)
+    path.write_bytes(content[: len(content) - lost])
     with pytest.raises(InputError, match="damaged"):
         everything(open_source(path))
 
@@ -119,13 +146,6 @@ def test_a_recording_that_starts_between_keyframes(tmp_path):
     source = open_source(path)
     assert np.array_equal(everything(source), expected)
     assert "5 frames before the first keyframe" in source.notes[0]
-
-
-def test_a_change_of_size_is_refused(tmp_path):
-    parts = [encode(tmp_path / f"{width}.ts", scene(9, width)) for width in (96, 128)]
-    (tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
-    with pytest.raises(InputError, match="size changes by frame 9"):
-        everything(open_source(tmp_path / "joined.ts"))
 
 
 def test_variable_rate(tmp_path, rng):

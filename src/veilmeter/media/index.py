@@ -40,8 +40,9 @@ _MAX_REORDER = 32
 #: An MPEG-4 packet this small may be a placeholder that gives no frame.
 _PLACEHOLDER_BYTES = 19
 #: Formats that a power cut leaves readable up to the cut, besides those of `State.CUT`.
-_RECORDED_AS_THEY_GO = frozenset(
-    ["mpegts", "mpeg", "mov", "avi", "flv", "nut", "dhav", "ivf", "dv", "yuv4mpegpipe", "h264", "hevc", "mpegvideo", "m4v", "obu", "mjpeg", "jpeg_pipe"]
+_RECORDED_AS_THEY_GO = (
+    *("mpegts", "mpeg", "mov", "avi", "flv", "nut", "dhav", "ivf", "dv", "yuv4mpegpipe"),
+    *("h264", "hevc", "mpegvideo", "m4v", "obu", "mjpeg", "jpeg_pipe"),
 )
 #: A cut breaks the last packet, and with it the first field of the same frame.
 _MOST_BROKEN_PACKETS = 2
@@ -146,15 +147,17 @@ def _describe_loss(
     index: VideoIndex,
     timing: Timing,
 ) -> str:
-    last, broken = packets[index.packet_count - 1], packets[index.packet_count :]
-    end = max([last["position"] + last["size"], *broken["position"][:1]])
+    kept, broken = packets[: index.packet_count], packets[index.packet_count :]
+    end = max([(kept["position"] + kept["size"]).max(), *broken["position"][:1]])
     text = (
         f"the recording is cut short. Its {len(index.packets):,} whole frames "
         f"({timing.duration:.2f} s) are used, and its last {path.stat().st_size - end:,} bytes, "
         "which hold no whole frame, are lost."
     )
     declared = (container.duration or 0) / av.time_base
-    if declared > timing.duration + 1 / timing.rate:
+    # For other formats FFmpeg estimates the duration from what is there.
+    stated = container.format.name.startswith(("matroska", "flv"))
+    if stated and declared > timing.duration + 1 / timing.rate:
         text += f" It should last {declared:.2f} s."
     return text
 

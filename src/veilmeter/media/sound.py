@@ -14,7 +14,7 @@ from veilmeter.errors import InputError
 from veilmeter.media.container import open_container
 
 _SOUND_IN_MPEGTS = ("aac", "aac_latm", "ac3", "eac3", "mp2", "mp3", "dts", "truehd", "opus")
-#: AVI starts every track at once. A track that is later than this, in seconds, would be heard early.
+#: AVI starts every track at once. One that is later than this, in seconds, would be heard early.
 _LATE = 0.05
 
 

@@ -95,6 +95,10 @@ class Source(ABC):
         other.window = window
         return other
 
+    def stream_numbers(self) -> tuple[int, ...]:
+        """FFmpeg's number for each of a video's `cameras`."""
+        return ()
+
     def in_full(self) -> Self:
         """The same footage, for a check that must see all of it: what would go unread is an error.
 

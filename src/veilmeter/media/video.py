@@ -57,6 +57,9 @@ class VideoSource(Source):
     def orientations(self) -> Sequence[Orientation]:
         return [turn for camera in self.tracks for turn in [camera.orientation] * len(camera)]
 
+    def stream_numbers(self) -> tuple[int, ...]:
+        return tuple(camera.track for camera in self.tracks)
+
     def first_cameras(self, count: int) -> Self:
         """The same video without its further picture tracks."""
         other = copy(self)

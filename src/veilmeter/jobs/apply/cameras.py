@@ -7,13 +7,13 @@ from veilmeter.media import Source
 from veilmeter.media.video import VideoSource
 
 
-def cameras_with_boxes(source: Source, boxes: Boxes) -> Source:
-    """The source up to the first further picture track in which no target begins.
+def cameras_with_boxes(source: Source, boxes: Boxes) -> tuple[Source, Boxes]:
+    """The source and its boxes, up to the first further picture track in which no target begins.
 
     Most tools show only one track of a video. A target that runs on from it proves nothing.
     """
     if not isinstance(source, VideoSource) or len(source.cameras) == 1:
-        return source
+        return source, boxes
     in_order = boxes.sorted()
     firsts = in_order.frame[np.unique(in_order.track, return_index=True)[1]]
     beginnings = np.r_[firsts, boxes.frame[boxes.track == UNTRACKED]]
@@ -25,5 +25,5 @@ def cameras_with_boxes(source: Source, boxes: Boxes) -> Source:
                 f"begins in its frames, {frames[0]} to {frames[-1]}. Add boxes there, or leave "
                 "out --boxes to have the faces of every track found."
             )
-            return kept
-    return source
+            return kept, boxes[boxes.frame < len(kept)]
+    return source, boxes
