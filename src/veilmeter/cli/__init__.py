@@ -58,9 +58,10 @@ app.add_typer(study, name="study")
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
-    if isinstance(sys.stdout, TextIOWrapper):
-        # As on standard error: a name that the terminal's encoding lacks must not end the run.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            # A name that the terminal's encoding lacks must not end the run.
+            stream.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("veilmeter")
     handler = _ToStandardError()
     logger.addHandler(handler)

@@ -10,10 +10,12 @@ import cv2
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
-from PIL.TiffImagePlugin import AppendingTiffWriter
+from PIL.PngImagePlugin import PngInfo
+from PIL.TiffImagePlugin import XMP, AppendingTiffWriter
 
 from veilmeter.errors import InputError
 from veilmeter.media.icc import bare_profile
+from veilmeter.media.panorama import panorama_xmp, read_panorama
 from veilmeter.media.still import STILL_FORMATS, opened_still
 
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -40,6 +42,8 @@ class StillTraits:
     #: HEIF's own colour tags, which say whether it is HDR.
     colours: dict[str, int] | None = None
     lossless: bool = True
+    #: A 360 photo's place on its sphere.
+    panorama: dict[str, int] | None = None
 
     @classmethod
     def of(cls, path: Path) -> Self:
@@ -49,6 +53,7 @@ class StillTraits:
                 bare_profile(image.info.get("icc_profile")),
                 tags and {name: tags[name] for name in _HEIF_COLOURS},
                 b"VP8L" in file.read(4096) or image.format not in ("JPEG", "MPO", "WEBP"),
+                read_panorama(image.info.get("xmp")),
             )
 
 
@@ -65,6 +70,10 @@ def write_still(
     options = _OPTIONS.get(kind, {}) | {"icc_profile": traits.profile}
     if kind == "WEBP":
         options["lossless"] = traits.lossless
+    if traits.panorama is not None:
+        xmp, text = panorama_xmp(traits.panorama), PngInfo()
+        text.add_itxt("XML:com.adobe.xmp", xmp)
+        options |= {"xmp": xmp, "pnginfo": text, "tiffinfo": {XMP: xmp}}  # Each takes its own.
     with path.open("w+b") as file:
         if kind != "TIFF":
             (pixels,) = pages
@@ -117,5 +126,7 @@ def _save_heif(file: BytesIO, pixels: NDArray[Any], traits: StillTraits) -> None
     picture = from_bytes(mode + depth, pixels.shape[1::-1], pixels.tobytes())
     if traits.profile:
         picture.info["icc_profile"] = traits.profile
+    if traits.panorama is not None:
+        picture.info["xmp"] = panorama_xmp(traits.panorama)
     speed = {"preset": "ultrafast", "x265:pools": "1", "x265:frame-threads": "1"}
     picture.save(file, quality=70, enc_params=speed, **(traits.colours or {}))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import gettempdir
 from uuid import uuid4
 from zlib import crc32
 
@@ -51,6 +52,10 @@ def claimed(output: Path) -> Iterator[Claim]:
         raise InputError(
             "is being written by another run. Wait for it, or choose another -o.", output
         ) from None
+    except OSError as error:
+        raise InputError(
+            f"cannot be written: {error.strerror}. Check its folder.", output
+        ) from error
     with lock:
         try:
             claim.remove_partials([output.parent, output])
@@ -63,20 +68,25 @@ def claimed(output: Path) -> Iterator[Claim]:
 def private_folder(output: Path) -> Path:
     """Where a run's own records go. Never into the output, which is what gets published.
 
-    That is beside it, or in the user's state folder if nothing can be written there.
+    That is beside it; if nothing can be written there, in the user's state folder; and for a
+    user without a home, as in a container, among the temporary files.
     """
     output = output.resolve()
     if not output.is_dir() or os.access(output.parent, os.W_OK):
         return output.parent
-    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
-    folder = Path(state, "veilmeter", _tag(output)).absolute()
-    if folder.resolve().is_relative_to(output):
-        raise _nowhere_private(output)
-    try:
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise _nowhere_private(output) from error
-    return folder
+    state = Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"))  # noqa: PTH111
+    for home in (state, Path(gettempdir())):
+        folder = home / f"veilmeter-{_tag(output)}"
+        if folder.is_absolute() and not folder.resolve().is_relative_to(output):
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                folder.chmod(0o700)  # Fails if it is another user's.
+                return folder
+    raise InputError(
+        "has no place outside it for the run's records, which must not be published. "
+        "Give a folder within it as -o.",
+        output,
+    )
 
 
 def remove(path: Path) -> None:
@@ -86,14 +96,6 @@ def remove(path: Path) -> None:
     else:
         with suppress(OSError):
             path.unlink()
-
-
-def _nowhere_private(output: Path) -> InputError:
-    return InputError(
-        "has no place beside it for the run's records, which must not be published. Give a "
-        "folder within it as -o, or set XDG_STATE_HOME to a writable folder outside it.",
-        output,
-    )
 
 
 def _tag(path: Path) -> str:

@@ -84,7 +84,7 @@ def cover_item(
     rendering = Rendering(source, painter)
 
     def finish(written: list[Path]) -> None:
-        outcome.output_sha256, outcome.notes = sha256(written), rendering.notes
+        outcome.output_sha256, outcome.notes = sha256(written), [*source.notes, *rendering.notes]
         outcome.detail_max, outcome.detail_max_frame = rendering.worst or (None, None)
         outcome.output = _output_name(item)
         before_release(outcome)
