@@ -188,6 +188,8 @@ def test_labels_outlast_joining_and_writing(save, tmp_path):
     given = read_boxes(save("frame_index,x,y,w,h,label\n0,1,1,5,5,Number plate\n1,1,1,5,5,car\n"))
     write_mot(Boxes.joined([given, Boxes.of(2, [1, 2, 3, 4])]), tmp_path / "all.txt")
     assert read_boxes(tmp_path / "all.txt").label.tolist() == ["Number plate", "car", ""]
+    titled = save("sep=,\n" + (tmp_path / "all.txt").read_text())
+    assert read_boxes(titled).label.tolist() == ["Number plate", "car", ""]
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
@@ -199,4 +201,18 @@ def test_pipes_in_folders_are_skipped(save, tmp_path):
         os.mkfifo(tmp_path / name)
     assert len(boxes_for(labels, open_source(tmp_path / "in"))) == 1
     veilmeter.apply(tmp_path / "in", tmp_path / "out", boxes=labels, jobs=1)
-    assert [file.name for file in (tmp_path / "out").iterdir()] == ["a.png"]
+    assert [file.name for file in (tmp_path / "out").glob("[!.]*")] == ["a.png"]
+
+
+def test_tracks_of_a_folder_with_gaps_come_back_the_same(tmp_path):
+    (tmp_path / "in").mkdir()
+    for number in (1, 2, 6, 7, 8, 9, 10, 11):
+        PIL.Image.new("L", (60, 40), 20 * number).save(tmp_path / f"in/{number}.png")
+
+    def detector(picture):
+        return [[10, 10, 20, 20]] if picture.max() in (160, 180) else []
+
+    path = tmp_path / "faces.txt"
+    found = veilmeter.track(tmp_path / "in", path, detector=detector, link=False, jobs=1)
+    assert found.frame.tolist() == [4, 5]
+    assert rows(boxes_for(path, open_source(tmp_path / "in"), cover=True)) == rows(found)

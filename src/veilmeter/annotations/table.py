@@ -172,7 +172,8 @@ def parse_table(text: str, path: Path, *, names: Collection[str] = ()) -> Table:
         raise InputError("has a header but no rows. Check that this is the right file.", path)
     for title in range(start - bool(header)):
         note(f"skipped as a title: {rows[title][:60]!r}.", path, int(table.lines[title]))
-    comments = tuple(_COMMENT.sub("", row.strip(_PADDING), 1).strip() for row in every[: kept[0]])
+    above = (row.strip().strip(_PADDING) for row in every[: kept[start]] if not has_content(row))
+    comments = tuple(_COMMENT.sub("", row, 1).strip() for row in above)
     table = Table(path, header, rows[start:], table.lines[start:], table.separator, comments)
     _check_grouping(table)
     return table

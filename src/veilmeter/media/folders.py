@@ -201,7 +201,7 @@ def _positive(info: dict[str, str], key: str, path: Path | None) -> float | None
 def _child(folder: Path, name: str) -> Path | None:
     """The entry with this name in any letter case."""
     entries = folder.iterdir() if folder.is_dir() else ()
-    return next((e for e in entries if e.name.lower() == name.lower() and _is_ordinary(e)), None)
+    return next((e for e in entries if e.name.lower() == name.lower() and not _is_special(e)), None)
 
 
 def _is_ordinary(entry: Path) -> bool:
