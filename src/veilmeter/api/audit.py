@@ -3,19 +3,22 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from time import time_ns
 from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
-from veilmeter.annotations import keeping_notes
+from veilmeter.annotations import BoxOptions, keeping_notes
 from veilmeter.api.arguments import box_options
 from veilmeter.api.publish import measuring
 from veilmeter.errors import InputError, unknown_name
+from veilmeter.jobs.audit.commands import Command, Request, as_options
 from veilmeter.jobs.audit.given import write_all_boxes
 from veilmeter.jobs.audit.item import AuditOptions
 from veilmeter.jobs.audit.job import audit_plan
 from veilmeter.jobs.audit.plan import make_plan
 from veilmeter.jobs.audit.sample import sample_frames
+from veilmeter.jobs.audit.steps import next_steps, write_covers
 from veilmeter.jobs.audit.verdict import ACCEPTABLE
 from veilmeter.jobs.inputs import describe_input
 from veilmeter.jobs.targets import BoxesLike
@@ -61,9 +64,8 @@ def audit(
         detector: `yunet`, `viola-jones`, `module:function`, or a function of a picture.
         boxes_format, labels, min_score, frame_offset, frame_step, boxes_reading: how to
             read the boxes, and which to keep.
-        out: a folder for `result.json`, `summary.csv`, `timeline.csv`, `report.html` and, if
-            exposed faces were found, their MOT rows in `found.txt`, and with the given boxes in
-            `boxes.txt`.
+        out: a folder for `result.json`, `summary.csv`, `timeline.csv`, `report.html`, and the
+            box files that the result's `next_steps` need.
         pictures: show protected frames in the report: exposed ones and a random sample.
         jobs, scheduler: threads, or a Dask scheduler's address. Neither changes a number.
 
@@ -78,6 +80,7 @@ def audit(
     reading = box_options(
         boxes_format, labels, min_score, frame_offset, step=frame_step, reading=boxes_reading
     )
+    began = time_ns()
     notes: list[str] = []
     with keeping_notes(notes):
         plan = make_plan(original, protected, boxes, reading, folder)
@@ -104,19 +107,58 @@ def audit(
         for each in (*given, boxes)
         if isinstance(each, Source | str | PathLike)
     ]
+    request = None
+    if (
+        isinstance(original, str | PathLike)
+        and isinstance(protected, str | PathLike)
+        and isinstance(boxes, str | PathLike | None)
+        and isinstance(detector, str)
+    ):
+        request = Request(
+            Path(original),
+            Path(protected),
+            folder,
+            None if boxes is None else Path(boxes),
+            accepted,
+            reading=_reading_options(reading),
+            finding=as_options({"detector": None if detector == "yunet" else detector}),
+            auditing=as_options({"no_search": not search, "pictures": pictures}),
+        )
     files = [file for item in plan.items for file in item.files()]
     with measuring(
-        out, overwrite=overwrite, inputs=files, jobs=jobs, scheduler=scheduler, progress=progress
+        out,
+        overwrite=overwrite,
+        inputs=files,
+        began=began,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
     ) as run:
         options = AuditOptions(reading, faces, searcher, accepted)
         result = audit_plan(plan, options, run.runner, folder, settings, inputs)
         result.notes += notes
+        result.next_steps = next_steps(result, plan, request)
+        if run.stage:
+            write_covers(result, plan, run.stage)
         if run.stage and result.found_file:
             write_all_boxes(plan.items, result.files, reading, run.stage)
         shown = list(sample_frames(plan.items, result.files, seed)) if pictures else []
         result.pictures = [caption for caption, _ in shown]
         run.publish(result, patches=[image for _, image in shown])
     return result
+
+
+def _reading_options(reading: BoxOptions) -> Command:
+    return as_options(
+        {
+            "boxes_format": reading.format,
+            "labels": ",".join(reading.labels or ()) or None,
+            "min_score": reading.min_score,
+            "frame_offset": reading.frame_offset or None,
+            "frame_step": reading.frame_step,
+            "boxes_reading": ",".join(reading.reading) or None,
+        }
+    )
 
 
 def _accepted(accept: str | Iterable[str]) -> frozenset[str]:

@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import TypeAlias
 
 from veilmeter.errors import InputError
+from veilmeter.images import Image
 from veilmeter.output import staged_folder
 from veilmeter.reporting import REPORT, write_report
+from veilmeter.reporting.pictures import load_pictures
+from veilmeter.results.audit import AuditResult
 from veilmeter.results.base import Result
 from veilmeter.results.load import load_result
 
@@ -25,7 +28,8 @@ def report(
     Args:
         results: result objects, `result.json` files, or the folders that hold them. Given an
             `evaluate` and a `faces` result, the report also compares their rankings.
-        overwrite: replace an earlier report. Results in the same folder are kept.
+        overwrite: replace an earlier report. Results in the same folder are kept, and so are the
+            pictures of the footage that the report showed for one. No other folder gets those.
 
     Raises:
         InputError: a result cannot be read, or `out` already holds a report.
@@ -37,7 +41,23 @@ def report(
     if any(result.kind == "apply" for result in loaded):
         raise InputError("a manifest of apply has no report. Run `veilmeter audit` for one.")
     folder = Path(out)
+    pictured, patches = _earlier_pictures(loaded, folder)
     own = REPORT, "figures/"
     with staged_folder(folder, overwrite=overwrite, expected=[REPORT], replaces=own) as stage:
-        write_report(loaded, stage)
+        write_report(loaded, stage, patches=patches, pictured=pictured)
     return folder / REPORT
+
+
+def _earlier_pictures(results: list[Result], folder: Path) -> tuple[int, list[Image]]:
+    """Which of the results is the folder's own, and the pictures that its report shows."""
+    if not (folder / Result.FILE).is_file() or not (folder / REPORT).is_file():
+        return 0, []
+    own, pictures = load_result(folder), load_pictures(folder)
+    for index, result in enumerate(results):
+        if result.to_json() == own.to_json():
+            if isinstance(own, AuditResult) and len(pictures) != len(own.pictures):
+                raise InputError(
+                    "shows pictures that cannot be drawn again. Choose another -o.", folder / REPORT
+                )
+            return index, pictures
+    return 0, []

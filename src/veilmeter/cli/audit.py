@@ -3,7 +3,7 @@ from __future__ import annotations
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Argument, Exit, Option
 
@@ -83,13 +83,19 @@ def audit(
         sys.stdout.write(result.to_json())
     else:
         _print(result)
+    _print_steps(result, sys.stderr if as_json else sys.stdout)
     if out is not None:
-        if found := result.found_file:
-            print(f"Rows to add to --boxes: {out / found}", file=sys.stderr)
-            if (whole := out / found.replace("found", "boxes")).exists():
-                print(f"Your boxes with those rows: {whole}", file=sys.stderr)
         print(f"Report: {out / 'report.html'}", file=sys.stderr)
     raise Exit(result.exit_status)
+
+
+def _print_steps(result: AuditResult, stream: TextIO) -> None:
+    if result.next_steps:
+        print("\nWhat to do next:", file=stream)
+    for number, step in enumerate(result.next_steps, 1):
+        text = "\n     ".join([*step.diagnoses(), step.action])
+        commands = (f"       {command}" for command in step.local_commands)
+        print(f"  {number}. {text}", *commands, sep="\n", file=stream)
 
 
 def _print(result: AuditResult) -> None:

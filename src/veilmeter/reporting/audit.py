@@ -8,7 +8,8 @@ from markupsafe import Markup
 
 from veilmeter.images import Image
 from veilmeter.reporting.audit_timeline import timecode, timeline
-from veilmeter.reporting.page import Page, Tone, counted, data_url, rich
+from veilmeter.reporting.figures import COLUMN
+from veilmeter.reporting.page import Page, Tone, counted, data_url
 from veilmeter.reporting.tables import MISSING, decimal
 from veilmeter.results.audit import STATES, AuditResult, FileAudit, Span, Track
 from veilmeter.results.base import Table
@@ -33,16 +34,17 @@ def draw(result: AuditResult, page: Page) -> None:
         *(reasons or ["This holds for the targets that were checked, and for nothing else."]),
         tone=_TONES[result.verdict],
     )
-    if found := result.found_file:
-        page.text(
-            rich(
-                "The uncovered faces that the audit found are in <code>{}</code>, as MOT rows. If "
-                "you gave boxes, <code>{}</code> has those too. Cover again with all of them as "
-                "<code>--boxes</code>, and audit again.",
-                found,
-                found.replace("found", "boxes"),
-            )
+    if page.patches:
+        page.callout(
+            "Take care with this page",
+            "It shows frames of the footage",
+            "Do not share it or its folder: anyone who was left exposed can be seen there. For "
+            "a page to pass on, audit again without --pictures.",
+            tone="warning",
         )
+    if result.next_steps:
+        page.section("What to do next", *_where_to_run(result))
+        page.add("steps", result.next_steps, template="audit.html")
     page.section("What was not checked")
     page.findings(result.not_checked)
     if result.leaks:
@@ -59,6 +61,11 @@ def draw(result: AuditResult, page: Page) -> None:
         table = result.table()
         _table(page, Table(table.header, table.rows, "Each file's targets, counted in each frame"))
     audited = [file for file in files if file.frames]
+    if audited[MOST_FILES:]:
+        page.text(
+            f"Details follow for the worst {MOST_FILES} of these {len(audited):,} files. "
+            "summary.csv and timeline.csv have them all."
+        )
     for number, file in enumerate(audited[:MOST_FILES], 1):
         page.section(f"{number}. {file.name}" if result.batch else "Targets")
         _draw_file(file, page, f"timeline{number}" if result.batch else "timeline")
@@ -71,6 +78,12 @@ def draw(result: AuditResult, page: Page) -> None:
         page.add("frames", tiles, template="audit.html")
 
 
+def _where_to_run(result: AuditResult) -> list[str]:
+    if any(step.commands for step in result.next_steps):
+        return ["Run the commands in order, from the innermost folder that holds all their files."]
+    return ["Any commands for these steps are only in the terminal, to keep their paths private."]
+
+
 def _headline(result: AuditResult) -> str:
     if result.exposed_frames:
         return "A target can be seen or simply recovered"
@@ -79,17 +92,25 @@ def _headline(result: AuditResult) -> str:
     if result.verdict == "inconclusive":
         return "Nothing exposed was found, but the audit cannot pass it"
     obscured = any(file.obscured for file in result.files)
-    return f"Every target is {'obscured or ' * obscured}removed"
+    missing = sum(file.protected is None for file in result.files)
+    but = f"; {counted(missing, 'original')} had no output" if missing else ""
+    return f"Every target is {'obscured or ' * obscured}removed{but}"
 
 
 def _draw_file(file: FileAudit, page: Page, name: str) -> None:
     tracks = sorted(file.tracks, key=lambda t: (-_frames(t, "exposed"), -_frames(t, "obscured")))
     if tracks and file.frames > 1:
         worst = f", the worst {MOST_TRACKS} of {len(tracks):,}" if tracks[MOST_TRACKS:] else ""
-        page.figure(
-            {name: timeline(file, tracks[:MOST_TRACKS])},
-            f"Each track's state in the protected file{worst}. Even one exposed frame is marked.",
+        shown = tracks[:MOST_TRACKS]
+        wide, narrow = (
+            data_url(page.save(file_name, timeline(file, shown, width)), "image/svg+xml")
+            for file_name, width in ((name, 2 * COLUMN), (f"{name}-narrow", COLUMN))
         )
+        caption = (
+            f"Each track's state in the protected file{worst}. Even one exposed frame is marked."
+        )
+        number, link = page.number("Figure"), page.link(name)
+        page.add("timeline", wide, narrow, link, number, caption, template="audit.html")
     spans = sorted(
         ((track, span) for track in tracks for span in track.spans if span.state == "exposed"),
         key=lambda pair: pair[1].first,

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
-from veilmeter.reporting.figures import BLUE, COLUMN, ORANGE, VERMILION, Panel
+from matplotlib.ticker import MaxNLocator
+
+from veilmeter.reporting.figures import BLUE, ORANGE, VERMILION, Panel
 from veilmeter.results.audit import FileAudit, Track
 
 #: Each state's colour and thickness, so that they differ without colour too.
 _LOOKS = {"removed": (BLUE, 0.2), "obscured": (ORANGE, 0.45), "exposed": (VERMILION, 0.8)}
+#: Inches. The label of a tick that is nearer to the right edge would be cut off.
+_HALF_A_LABEL = 0.25
 
 
 def timecode(seconds: float, digits: int = 3) -> str:
@@ -17,19 +21,20 @@ def timecode(seconds: float, digits: int = 3) -> str:
     return f"{hours}:{text}" if hours else text
 
 
-def timeline(file: FileAudit, tracks: Sequence[Track]) -> Panel:
+def timeline(file: FileAudit, tracks: Sequence[Track], width: float) -> Panel:
+    """`width` is in inches."""
     length = file.seconds or file.frames
     panel = Panel(
         "",
         "Time" if file.seconds else "Frame",
         "Track",
-        width=2 * COLUMN,
+        width=width,
         height=0.4 + 0.2 * len(tracks),
         left=0.75,
     )
     panel.description = "The state of each track over time"
     axes = panel.axes
-    axes.yaxis.set_label_coords(-0.1, 0.5)
+    axes.yaxis.set_label_coords(-0.6 / (width - panel.left), 0.5)
     for state, (colour, thickness) in _LOOKS.items():
         for lane, track in enumerate(tracks):
             spans = [span for span in track.spans if span.state == state]
@@ -51,6 +56,9 @@ def timeline(file: FileAudit, tracks: Sequence[Track]) -> Panel:
     # The room above the first track is for the figure's links.
     axes.set(xlim=(-0.005 * length, 1.005 * length), ylim=(len(tracks) - 0.4, -1.3))
     axes.grid(False, axis="y")
+    ticks = MaxNLocator(round(width), steps=[1, 2, 5, 10], integer=not file.seconds)
+    last = length * (1 - _HALF_A_LABEL / (width - panel.left))
+    axes.set_xticks([tick for tick in ticks.tick_values(0, length) if 0 <= tick <= last])
     if file.seconds:
         axes.xaxis.set_major_formatter(lambda x, _: timecode(max(x, 0), 2 * (length < 20)))
     return panel

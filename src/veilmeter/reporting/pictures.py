@@ -7,6 +7,7 @@ import numpy as np
 import PIL.Image
 
 from veilmeter.images import Image
+from veilmeter.media.still_writer import save_picture
 
 PICTURES = "figures/pictures"
 
@@ -15,7 +16,7 @@ def save_pictures(pictures: Sequence[Image], report_folder: Path) -> None:
     for number, picture in enumerate(pictures):
         path = report_folder / PICTURES / f"{number:03}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
-        PIL.Image.fromarray(picture).save(path, compress_level=1)
+        save_picture(path, picture, compress_level=1)
 
 
 def load_pictures(report_folder: Path) -> list[Image]:

@@ -14,6 +14,28 @@ WORST_FIRST = get_args(Verdict)
 State: TypeAlias = Literal["exposed", "obscured", "removed"]
 STATES: tuple[State, ...] = get_args(State)
 NOT_PASSED, UNREADABLE = 1, 2
+Cause: TypeAlias = Literal[
+    "missed face",
+    "weak filter",
+    "doubtful face",
+    "leak",
+    "extra file",
+    "not lined up",
+    "missing output",
+    "no target",
+    "unreadable",
+]
+MEANINGS: dict[Cause, str] = {
+    "missed face": "a target was left as it is in the original.",
+    "weak filter": "a target was covered, but the cover is too faint or too small.",
+    "doubtful face": "something uncovered may be a face. If it is none, add --accept doubtful.",
+    "leak": "a file holds more than its picture.",
+    "extra file": "the folder holds a file that has no original.",
+    "not lined up": "some frames show no frame of the original, so they cannot be checked.",
+    "missing output": "an original has no output.",
+    "no target": "nothing was found that had to be covered.",
+    "unreadable": "a file cannot be read, or cannot be lined up at all.",
+}
 
 
 class Leak(Model):
@@ -84,6 +106,8 @@ class FileAudit(Scored):
     verdict: Verdict = "inconclusive"
     #: Why it did not pass.
     reasons: list[str] = Field(default_factory=list)
+    #: The kinds of those reasons.
+    causes: list[Cause] = Field(default_factory=list)
     #: Why it could not be audited.
     problem: str | None = None
     frames: int = 0
@@ -94,7 +118,11 @@ class FileAudit(Scored):
     exposed: int = 0
     obscured: int = 0
     removed: int = 0
+    #: Those of the exposed that no filter changed.
+    untouched: int = 0
     exposed_frames: list[int] = Field(default_factory=list)
+    #: The frame, left, top, right and bottom of all that keeps it from passing. Not stored.
+    left_to_cover: list[list[int]] = Field(default_factory=list, exclude=True)
     #: The first and last of each run of frames that show no frame of the original.
     unmatched: list[tuple[int, int]] = Field(default_factory=list)
     alignment: dict[str, JsonValue] = Field(default_factory=dict)
@@ -113,6 +141,27 @@ class FileAudit(Scored):
     @property
     def name(self) -> str:
         return self.protected or self.original
+
+    @property
+    def outcome(self) -> str:
+        """The verdict, for people. A missing output may be accepted, but nothing of it passed."""
+        return "no output" if self.protected is None and self.verdict == "pass" else self.verdict
+
+
+class Step(Model):
+    """One of the things to do, in order, after an audit that did not pass."""
+
+    #: What it mends.
+    causes: list[Cause]
+    action: str
+    #: To be run in the innermost folder that holds all their files. That folder is not named,
+    #: since a result may be passed on.
+    commands: list[str]
+    #: The same, to be run where the audit was. Not stored.
+    local_commands: list[str] = Field(default_factory=list, exclude=True)
+
+    def diagnoses(self) -> list[str]:
+        return [f"{cause.capitalize()}: {MEANINGS[cause]}" for cause in self.causes]
 
 
 class Shown(Model):
@@ -138,6 +187,7 @@ class AuditResult(Result, Scored):
     #: Whether folders were audited file by file.
     batch: bool = False
     pictures: list[Shown] = Field(default_factory=list)
+    next_steps: list[Step] = Field(default_factory=list)
 
     @property
     def exit_status(self) -> int:
@@ -157,19 +207,20 @@ class AuditResult(Result, Scored):
         names += [*Scored.model_fields, "original_sha256", "protected_sha256"]
         return [
             {name: getattr(file, name) for name in names}
+            | {"verdict": file.outcome}
             | {"leaks": len(file.leaks), "reasons": " ".join(file.reasons)}
             for file in self.files
         ]
 
     def worst_first(self) -> list[FileAudit]:
-        return sorted(self.files, key=lambda file: WORST_FIRST.index(file.verdict))
+        return sorted(self.files, key=lambda f: (WORST_FIRST.index(f.verdict), f.outcome == "pass"))
 
     def table(self) -> Table:
         """The files, those that did not pass first."""
         rows = [
             [
                 file.name,
-                file.verdict,
+                file.outcome,
                 *(f"{count:,}" for count in (file.exposed, file.obscured, file.removed)),
                 *(_score(each) for each in (file.protection, file.utility, file.detail)),
                 frame_list(runs(file.exposed_frames), 6),

@@ -35,9 +35,10 @@ def write_all_boxes(
     for item, file in zip(items, files, strict=False):
         if file.problem:
             continue
+        original = open_source(item.original)
         with keeping_notes(list(file.notes), item.note_subject):
-            given = given_boxes(item, open_source(item.original), options)
+            given = given_boxes(item, original, options)
         if given is not None:
             extra = as_boxes(found[file.original], int(given.track.max(initial=0)) + 1)
             path = box_file(folder, "boxes", file.original if item.in_batch else None)
-            write_mot(Boxes.joined([given, extra]).sorted(), path)
+            write_mot(Boxes.joined([given, extra]).sorted(), path, original)

@@ -85,6 +85,8 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
         targets_from=origins,
         frames_with_targets=len(np.unique(rows["frame"])),
         exposed_frames=np.unique(exposed["frame"]).tolist(),
+        untouched=int((exposed["finding"] == FINDINGS.index(Finding.VISIBLE)).sum()),
+        left_to_cover=_left_to_cover(rows, doubtful, options.accept),
         unmatched=runs(np.flatnonzero(~matched).tolist()),
         alignment=alignment.describe(),
         window=original.window,
@@ -146,6 +148,14 @@ def _by_certainty(rows: Rows) -> tuple[Rows, Rows, Rows]:
     weak = searched & ((rows["certainty"] < table.LIKELY) | (rows["xywh"][:, 2] < SPECK))
     targets = rows[~(unsure & (exposed | searched))]
     return targets, rows[unsure & exposed & ~weak], rows[unsure & exposed & weak]
+
+
+def _left_to_cover(targets: Rows, doubtful: Rows, accept: frozenset[str]) -> list[list[int]]:
+    failing = [EXPOSED] if "obscured" in accept else [EXPOSED, table.OBSCURED]
+    rows = targets[np.isin(table.states(targets), failing)]
+    if "doubtful" not in accept:
+        rows = table.joined([rows, doubtful])
+    return list(np.unique(np.c_[rows["frame"], rows["corners"]], axis=0).tolist())
 
 
 def _leaks(

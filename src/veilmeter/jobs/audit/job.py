@@ -83,10 +83,11 @@ def _audit_batch(
             lambda item: _key(item, recipe),
             label="Auditing files",
             files=[file for item in own for file in item.files() if file.exists()],
-            still_valid=lambda _, stored: not stored["failed"],
+            still_valid=lambda _, stored: "left_to_cover" in stored and not stored["failed"],
         )
         for result in results:
-            audit = FileAudit.model_validate_json(result["audit"].tobytes())
+            audit = FileAudit.from_json(result["audit"].tobytes())
+            audit.left_to_cover = result["left_to_cover"].tolist()
             audits[audit.protected] = audit
     return [audits[item.protected_name] for item in items]
 
@@ -111,8 +112,12 @@ class _Auditor:
                 original=item.original_name, protected=item.protected_name, problem=problem
             )
             decide(audit, self.options.accept)
-        text = np.frombuffer(audit.model_dump_json().encode(), np.uint8)
-        return {"audit": text, "failed": np.array(audit.problem is not None)}
+        text = np.frombuffer(audit.to_json().encode(), np.uint8)
+        return {
+            "audit": text,
+            "left_to_cover": np.array(audit.left_to_cover, np.int64),
+            "failed": np.array(audit.problem is not None),
+        }
 
 
 def _recipe(options: AuditOptions) -> str | None:

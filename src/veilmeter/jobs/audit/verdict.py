@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from veilmeter.metrics.exposure import Finding
-from veilmeter.results.audit import FileAudit, Leak, Verdict, frame_list, runs
+from veilmeter.results.audit import Cause, FileAudit, Leak, Verdict, frame_list, runs
 
 #: What `--accept` can allow.
 ACCEPTABLE = ("obscured", "doubtful", "audio", "missing")
@@ -24,6 +24,7 @@ def decide(audit: FileAudit, accept: frozenset[str], *, blank: bool = False) -> 
     doubts = list(_doubts(audit, accept, blank))
     audit.verdict = "fail" if failures else "inconclusive" if doubts else "pass"
     audit.reasons = failures + doubts
+    audit.causes = _causes(audit, accept, blank)
     return audit
 
 
@@ -79,6 +80,25 @@ def not_checked(files: Sequence[FileAudit], *, searched: bool, accept: frozenset
     if any(file.window for file in files):
         items.append("Faces in thermal footage, on which the detectors were not trained.")
     return items
+
+
+def _causes(audit: FileAudit, accept: frozenset[str], blank: bool) -> list[Cause]:
+    if audit.problem:
+        return ["unreadable"]
+    if audit.protected is None:
+        return [] if "missing" in accept else ["missing output"]
+    leaks = {leak.kind for leak in audit.leaks if not leak.accepted}
+    obscured = audit.obscured and "obscured" not in accept
+    found: dict[Cause, object] = {
+        "missed face": audit.untouched,
+        "weak filter": audit.exposed > audit.untouched or obscured,
+        "doubtful face": audit.doubtful and "doubtful" not in accept,
+        "leak": leaks - {"extra_file"},
+        "extra file": "extra_file" in leaks,
+        "not lined up": audit.unmatched,
+        "no target": blank and (not audit.doubtful or "doubtful" in accept),
+    }
+    return [cause for cause, present in found.items() if present]
 
 
 def _doubts(audit: FileAudit, accept: frozenset[str], blank: bool) -> Iterator[str]:

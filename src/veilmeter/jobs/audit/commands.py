@@ -1,0 +1,139 @@
+"""The commands that mend an output, and how they are written for a terminal or for a report."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import TypeAlias
+
+from veilmeter.jobs.apply.plan import is_file_target
+from veilmeter.jobs.audit.plan import Item
+from veilmeter.shell import command_line
+
+#: A command's words, among which every file is a `Path`.
+Command: TypeAlias = list[str | Path]
+
+
+def as_options(values: Mapping[str, object]) -> Command:
+    """`{"min_score": 0.5, "pictures": True, "labels": None}` is `--min-score 0.5 --pictures`."""
+    words: Command = []
+    for name, value in values.items():
+        if value is not None and value is not False:
+            words.append(f"--{name.replace('_', '-')}")
+            if value is not True:
+                words.append(value if isinstance(value, Path) else str(value))
+    return words
+
+
+@dataclass(frozen=True)
+class Request:
+    """An audit as it was asked for. Its commands write only under names that are still free."""
+
+    original: Path
+    protected: Path
+    out: Path | None
+    boxes: Path | None
+    accept: frozenset[str]
+    #: The options that say how `boxes` are read; the detector's; and those of the audit alone.
+    reading: Command
+    finding: Command
+    auditing: Command
+
+    @cached_property
+    def folder(self) -> Path:
+        """Where this audit's files are, or will be once it is repeated with an output folder."""
+        return self.out or _free(_named(self.protected).with_name("audit"))
+
+    @cached_property
+    def mended(self) -> Path:
+        if self.protected.is_dir():
+            return _next_free(_named(self.protected))
+        suffix = self.protected.suffix if is_file_target(self.protected) else ".mp4"
+        return _next_free(self.protected.with_suffix(""), suffix)
+
+    @cached_property
+    def aside(self) -> Path:
+        return _free(Path(f"{_named(self.protected)}-set-aside"))
+
+    def audit(self, protected: Path, out: Path, accept: Iterable[str] = ()) -> Command:
+        accepted = ",".join(sorted({*self.accept, *accept})) or None
+        return [
+            *("veilmeter", "audit", self.original, protected),
+            *self._boxes(self.boxes),
+            *self.finding,
+            *as_options({"accept": accepted}),
+            *self.auditing,
+            "-o",
+            out,
+        ]
+
+    def audit_again(self, protected: Path, accept: Iterable[str] = ()) -> Command:
+        return self.audit(protected, _next_free(_named(self.folder)), accept)
+
+    def cover_output(self, boxes: str) -> Command:
+        """Covering the output keeps its covers, whichever tool, boxes or zones made them."""
+        options = as_options({"boxes": self.folder / boxes, "allow_empty": True})
+        return ["veilmeter", "apply", self.protected, "-o", self.mended, *options, *self._sound]
+
+    def remake(self, item: Item, folder: Path) -> Command:
+        """Cover an item's original. One of many goes to its place in `folder`."""
+        source, target, boxes = self.original, self.mended, self.boxes
+        if item.in_batch:
+            source, target = source / item.original_name, folder / item.original_name
+            boxes = item.boxes if isinstance(item.boxes, Path) else None
+            if source.is_file() and not is_file_target(target):
+                target = target.with_suffix(".mp4")
+        finding = self._boxes(boxes) or self.finding
+        return ["veilmeter", "apply", source, "-o", target, *finding, *self._sound]
+
+    def set_aside(self, names: Iterable[str]) -> Iterator[Command]:
+        """Move files out of the protected folder, keeping their subfolders so that none clash."""
+        by_folder: dict[Path, list[Path]] = defaultdict(list)
+        for name in names:
+            by_folder[self.aside / Path(name).parent].append(self.protected / name)
+        for folder, files in by_folder.items():
+            yield ["mkdir", "-p", folder]
+            yield ["mv", *files, folder]
+
+    def _boxes(self, path: Path | None) -> Command:
+        return ["--boxes", path, *self.reading] if path else []
+
+    @property
+    def _sound(self) -> Command:
+        return as_options({"keep_audio": "audio" in self.accept})
+
+
+def shared_folder(commands: Iterable[Command]) -> Path | None:
+    """The innermost folder that holds all the commands' files: the most that can go unnamed.
+
+    None if the files are so far apart that their paths would still name the user's home.
+    """
+    files = (word for words in commands for word in words if isinstance(word, Path))
+    paths = [Path(os.path.normpath(file.absolute())) for file in files]
+    if len({path.anchor for path in paths}) != 1:
+        return None
+    folder = Path(os.path.commonpath([path.parent for path in paths]))
+    return None if folder in Path.home().parents or folder == folder.parent else folder
+
+
+def relative_line(command: Command, folder: Path) -> str:
+    words = (Path(os.path.relpath(w, folder)) if isinstance(w, Path) else w for w in command)
+    return command_line(*words)
+
+
+def _named(path: Path) -> Path:
+    """`.` and `..` have no name to build another on."""
+    return path.resolve() if path.name in ("", "..") else path
+
+
+def _next_free(path: Path, suffix: str = "") -> Path:
+    """The first of `path-2`, `path-3` and so on that does not exist."""
+    names = (f"{path.name}-{number}{suffix}" for number in count(2))
+    return next(free for free in map(path.with_name, names) if not os.path.lexists(free))
+
+
+def _free(path: Path) -> Path:
+    return _next_free(path) if os.path.lexists(path) else path

@@ -1,0 +1,124 @@
+"""Says why an audit did not pass, and which steps lead to a pass."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from veilmeter.annotations import write_mot
+from veilmeter.boxes import Boxes
+from veilmeter.jobs.audit.alignment import open_protected
+from veilmeter.jobs.audit.commands import Command, Request, relative_line, shared_folder
+from veilmeter.jobs.audit.plan import Plan
+from veilmeter.media import open_source
+from veilmeter.results.audit import AuditResult, Cause, FileAudit, Step, box_file
+from veilmeter.shell import command_line
+
+#: What a second cover over the output mends.
+_COVERABLE: tuple[Cause, ...] = ("missed face", "weak filter", "doubtful face", "leak")
+#: What no command mends.
+_BY_HAND: dict[Cause, str] = {
+    "unreadable": "Mend or remove the files that could not be audited.",
+    "no target": "Look at the footage that has no target. If it shows anyone, give their boxes "
+    "to apply and audit as --boxes. If it shows no one, leave it out of the audit.",
+}
+
+
+@dataclass
+class _Draft:
+    causes: list[Cause]
+    action: str
+    commands: list[Command] = field(default_factory=list)
+
+
+def next_steps(result: AuditResult, plan: Plan, request: Request | None) -> list[Step]:
+    """`request` is None where no command can repeat the audit, as with arrays."""
+    drafts = list(_drafts(result, plan, request))
+    folder = shared_folder(command for draft in drafts for command in draft.commands)
+    return [
+        Step(
+            causes=draft.causes,
+            action=draft.action,
+            commands=[relative_line(each, folder) for each in draft.commands] if folder else [],
+            local_commands=[command_line(*each) for each in draft.commands],
+        )
+        for draft in drafts
+    ]
+
+
+def write_covers(result: AuditResult, plan: Plan, folder: Path) -> None:
+    """Write what is left to cover, in each protected file's own frames and pixels."""
+    if not _to_cover(result):
+        return
+    for item, file in zip(plan.items, result.files, strict=False):
+        path = box_file(folder, "cover", item.protected_name if plan.batch else None)
+        path.touch()
+        if file.left_to_cover:
+            frames = [row[0] for row in file.left_to_cover]
+            xywh = [(x, y, right - x, bottom - y) for _, x, y, right, bottom in file.left_to_cover]
+            # An id for each row, so that `apply` draws no line between strangers.
+            boxes = Boxes.of(frames, xywh, range(1, len(frames) + 1))
+            write_mot(boxes, path, open_protected(item.protected, open_source(item.original)))
+
+
+def _to_cover(result: AuditResult) -> list[Cause]:
+    found = {cause for file in result.files if not _needs_remake(file) for cause in file.causes}
+    return [cause for cause in _COVERABLE if cause in found]
+
+
+def _needs_remake(file: FileAudit) -> bool:
+    return "not lined up" in file.causes
+
+
+def _drafts(result: AuditResult, plan: Plan, request: Request | None) -> Iterator[_Draft]:
+    found = {cause for file in result.files for cause in file.causes}
+    yield from (_Draft([cause], action) for cause, action in _BY_HAND.items() if cause in found)
+    coverable = _to_cover(result)
+    remade = [
+        item for item, file in zip(plan.items, result.files, strict=False) if _needs_remake(file)
+    ]
+    strays = [leak.file for leak in result.leaks if leak.kind == "extra_file"]
+    if request is None:
+        if mendable := sorted(found.difference(_BY_HAND)):
+            action = "Cover again, with a solid fill and every target's box, and audit again."
+            yield _Draft(mendable, action)
+        return
+    if not plan.batch:
+        strays = [name.partition("/")[2] for name in strays]
+    unwanted = strays + [item.protected_name for item in remade if plan.batch]
+    output = request.mended if coverable or (remade and not plan.batch) else request.protected
+    if unwanted:
+        yield _Draft(
+            ["extra file"] if strays else [],
+            "Move what must not be published out of the folder.",
+            list(request.set_aside(unwanted)),
+        )
+    if coverable:
+        if request.out is None:
+            yield _Draft(
+                [],
+                "Repeat the audit with an output folder, which gets the boxes left to cover.",
+                [request.audit(request.protected, request.folder)],
+            )
+        yield _Draft(
+            coverable,
+            "Cover the output itself, so that its earlier covers stay. The copy has a solid fill "
+            "on what was left, and none of the hidden data.",
+            [request.cover_output("cover" if plan.batch else "cover.txt")],
+        )
+    if remade:
+        yield _Draft(
+            ["not lined up"],
+            "Cover the original anew, so that every frame can be checked. This cannot keep the "
+            "earlier covers: add any zones or boxes that the audit was not given.",
+            [request.remake(item, output) for item in remade],
+        )
+    if "missing output" in found:
+        yield _Draft(
+            ["missing output"],
+            "Audit again, accepting that some originals have no output. To publish those too, "
+            "first cover them with apply.",
+            [request.audit_again(output, ["missing"])],
+        )
+    elif unwanted or coverable or remade:
+        action = "Audit again, and publish only the output that passes."
+        yield _Draft([], action, [request.audit_again(output)])
