@@ -110,10 +110,10 @@ def apply(
     # This loads the model, so that a missing one stops the run instead of failing every file.
     settings = _settings(options, finds_faces=any(item.needs_faces for item in plan.items))
     with ExitStack() as stack:
-        paths = dict.fromkeys(path for path in (plan.claimed_path, plan.manifest) if path)
-        claims = {path: stack.enter_context(claimed(path)) for path in paths}
-        claim, manifest_claim = (
-            path and claims[path] for path in (plan.claimed_path, plan.manifest)
+        output, record = plan.claimed_path, plan.manifest
+        claim = stack.enter_context(claimed(output)) if output else None
+        manifest_claim = (
+            stack.enter_context(claimed(record)) if record and record != output else None
         )
         if not (plan.is_batch and claim):
             check_outputs(plan, own_files(plan), overwrite=overwrite)

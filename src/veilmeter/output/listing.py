@@ -97,7 +97,8 @@ def tidy_listing(folder: Path, stage: Path) -> None:
     """Sort the listing by way of `stage`, and drop the lines that no file's size fits."""
     sizes = {size for _, size in _sizes(folder)}
     with suppress(OSError):  # Untidy, it serves as well.
-        if lines := _read(folder):
+        # The last line about a file says what kind it is now.
+        if lines := {line.seal: line for line in _read(folder)}.values():
             with stage.open("wb") as tidy:
                 tidy.write(_text(line for line in lines if line.size in sizes).encode())
                 tidy.flush()

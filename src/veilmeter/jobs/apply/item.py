@@ -12,6 +12,7 @@ from veilmeter.annotations import BoxOptions, boxes_for
 from veilmeter.boxes import TRACKED_FACES, UNTRACKED, Boxes
 from veilmeter.errors import InputError
 from veilmeter.execution import Runner
+from veilmeter.jobs.apply.cameras import cameras_with_boxes
 from veilmeter.jobs.apply.cover import Cover, Painter
 from veilmeter.jobs.apply.earlier import clashes
 from veilmeter.jobs.apply.gaps import without_gaps
@@ -59,8 +60,7 @@ def cover_item(
     `before_release` is called with the outcome just before the output appears.
     """
     with item.inputs.unchanged():
-        source = open_source(item.source)
-        boxes, origin = _boxes(item, source, options, runner)
+        source, boxes, origin = _targets(item, options, runner)
         input_sha256 = sha256(source.files)
     painter = Painter(options.cover, source, _without_kept(boxes, options.keep_tracks, source))
     if boxes and origin != TRACKED_FACES and not painter.boxes and not options.keep_tracks:
@@ -109,18 +109,22 @@ def cover_item(
     return outcome, []
 
 
-def _boxes(item: Item, source: Source, options: ApplyOptions, runner: Runner) -> tuple[Boxes, str]:
-    given = item.boxes
+def _targets(item: Item, options: ApplyOptions, runner: Runner) -> tuple[Source, Boxes, str]:
+    """The footage to write, its boxes, and where they came from."""
+    source, given = open_source(item.source), item.boxes
     if given is None:
-        return find_faces(source, runner, options.faces), TRACKED_FACES
+        return source, find_faces(source, runner, options.faces), TRACKED_FACES
+    if item.found and isinstance(given, Boxes):
+        return source, given, TRACKED_FACES
     path = given.path if isinstance(given, Boxes) else given
-    origin = TRACKED_FACES if item.found else path.name if path else "given"
+    origin = path.name if path else "given"
     if isinstance(given, Boxes) and (item.in_batch or not (given or given.regions)):
-        return given, origin
+        return *cameras_with_boxes(source, given), origin
     if isinstance(given, Path) and (item.in_batch or options.allow_empty) and is_blank(given):
-        return Boxes.of(0, []), origin
+        return *cameras_with_boxes(source, Boxes.of(0, [])), origin
     boxes = boxes_for(given, source, options.box_options, cover=True)
-    return without_gaps(boxes, len(source)), origin
+    source, boxes = cameras_with_boxes(source, boxes)
+    return source, without_gaps(boxes, len(source)), origin
 
 
 def _without_kept(boxes: Boxes, kept: tuple[int, ...], source: Source) -> Boxes:
