@@ -51,7 +51,7 @@ def walk_heif(data: Data, found: Contents) -> None:
         return
     meta = dict(iso.boxes(data, outer[b"meta"][0][iso.VERSION_BYTES :]))
     items = _read_items(data, meta)
-    main = _Fields(data, meta[b"pitm"]).take_id(wide_from=1)
+    main = _main_item(data, meta)
     shown = {main} | {n for n, item in items.items() if _is_alpha_of(item, main)}
     shown |= {tile for n in shown for tile in _tiles(items[n])}
     previews = {n for n, item in items.items() if b"thmb" in item.references}
@@ -71,6 +71,18 @@ def walk_heif(data: Data, found: Contents) -> None:
     used = [extent for item in items.values() for extent in item.extents]
     for media in [*outer.get(b"mdat", []), meta.get(b"idat", range(0))]:
         found.add_unused(data, media, used)
+
+
+def main_properties(data: Data) -> dict[bytes, bytes]:
+    """The properties of the item that viewers show; none if the file has no items."""
+    for body in iso.bodies(data, range(len(data)), b"meta"):
+        meta = dict(iso.boxes(data, body[iso.VERSION_BYTES :]))
+        return _read_items(data, meta)[_main_item(data, meta)].properties
+    return {}
+
+
+def _main_item(data: Data, meta: dict[bytes, range]) -> int:
+    return _Fields(data, meta[b"pitm"]).take_id(wide_from=1)
 
 
 def _is_alpha_of(item: _Item, main: int) -> bool:
