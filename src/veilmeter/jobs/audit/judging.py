@@ -8,8 +8,7 @@ import numpy as np
 
 from veilmeter.images import Image, to_grey
 from veilmeter.jobs.audit.picture import Corners, Levels, Picture, Placed
-from veilmeter.metrics import exposure_copies as copies
-from veilmeter.metrics.exposure import Finding, grid_side, judge, judge_solid, judge_speck
+from veilmeter.metrics.exposure import Finding, copies, grid_side, judge, judge_solid, judge_speck
 
 #: A box with a shorter side has no features to compare.
 SPECK = 8
@@ -20,6 +19,17 @@ DISTINCT = 12
 ELONGATED, MOST_PARTS = 2.0, 6
 #: Stored values that lie closer than this many levels can hold what `judge` takes for even.
 FINE_STEP = 0.1
+#: A spread under this many levels is stretched to see what it holds. More is judged as it is,
+#: since a codec's ripple would tell if it were stretched.
+LOW_BITS_SPREAD = 0.5
+#: Levels of alpha: under the first it may hold a picture, and under the second it hides one.
+OPAQUE, MOSTLY_CLEAR = 250, 128
+#: A turned or rearranged copy has this share of the target's grain. A blur has lost it.
+KEPT_GRAIN = 0.6
+#: A target's side when it is looked for in the whole picture.
+DISTANT_SIDE = 24
+#: Shuffled pixels keep their mean within these levels, and their spread under this ratio.
+SHUFFLED_MEAN, SHUFFLED_SPREAD = 8, 1.25
 FINDINGS = list(Finding)
 
 
@@ -60,19 +70,21 @@ def _parts(box: Corners) -> Iterator[Corners]:
 def _judge_part(original: Picture, placed: Placed, box: Corners) -> Finding:
     pixels = min(box[2] - box[0], box[3] - box[1]) * min(1, *placed.placement.scale)
     size = (grid_side(pixels),) * 2
-    ours, theirs = original.samples(box, size)[..., :3], placed.samples(box, size)
+    before, after = original.samples(box, size)[..., :3], placed.samples(box, size)
     if pixels < SPECK:
-        return judge_speck(ours, theirs[..., :3])
-    finding = judge(ours, theirs[..., :3])
+        return judge_speck(before, after[..., :3])
+    finding = judge(before, after[..., :3])
     if (
         finding.state != "exposed"
         and placed.step < FINE_STEP
-        and _shows_in_low_bits(ours, theirs, placed)
+        and _shows_in_low_bits(before, after, placed)
     ):
         return Finding.FAINT
-    if theirs.shape[2] == 4 and (alpha := theirs[..., 3:]).min() < 250:
-        traced = judge(ours, np.repeat(alpha, 3, axis=2)) if np.ptp(alpha) else Finding.FILLED
-        if traced.state == "exposed" or (finding.state == "exposed" and alpha.mean() < 128):
+    if after.shape[2] == 4 and (alpha := after[..., 3:]).min() < OPAQUE:
+        traced = judge(before, np.repeat(alpha, 3, axis=2)) if np.ptp(alpha) else Finding.FILLED
+        if traced.state == "exposed" or (
+            finding.state == "exposed" and alpha.mean() < MOSTLY_CLEAR
+        ):
             return Finding.UNDER_ALPHA
     unclear = pixels >= DISTINCT and finding in (Finding.COARSE, Finding.REPLACED, Finding.NOISE)
     if unclear and _has_moved(original, placed, box, replaced=finding is Finding.REPLACED):
@@ -80,18 +92,16 @@ def _judge_part(original: Picture, placed: Placed, box: Corners) -> Finding:
     return finding
 
 
-def _shows_in_low_bits(ours: Levels, theirs: Levels, placed: Placed) -> bool:
+def _shows_in_low_bits(before: Levels, after: Levels, placed: Placed) -> bool:
     """With 16 bits, a whole face fits between two levels of what a viewer shows."""
-    rim = len(theirs) // 4
-    middle = theirs[rim:-rim, rim:-rim, :3]
+    rim = len(after) // 4
+    middle = after[rim:-rim, rim:-rim, :3]
     spread = middle.std(axis=(0, 1)).max()
-    if (
-        not 0 < spread < 0.5
-    ):  # More has been judged as it is. Stretched, a codec's ripple would tell.
+    if not 0 < spread < LOW_BITS_SPREAD:
         return False
-    gain = min(1 / placed.step, ours.std() / spread)
-    stretched = (theirs[..., :3] - middle.mean(axis=(0, 1))) * np.float32(gain) + ours.mean()
-    return judge(ours, stretched).state == "exposed"
+    gain = min(1 / placed.step, before.std() / spread)
+    stretched = (after[..., :3] - middle.mean(axis=(0, 1))) * np.float32(gain) + before.mean()
+    return judge(before, stretched).state == "exposed"
 
 
 def _has_moved(original: Picture, placed: Placed, box: Corners, *, replaced: bool) -> bool:
@@ -106,13 +116,12 @@ def _has_moved(original: Picture, placed: Placed, box: Corners, *, replaced: boo
     near = placed.placement.within(wider) or box
     target = original.luma(box, on_grid(box, copies.SIDE))
     around = placed.luma(near, on_grid(near, copies.SIDE))
-    # A blur has lost the grain that a turned or rearranged copy would have.
     grain = [np.abs(np.diff(x, 2)).mean() for x in (target, placed.luma(box, target.shape[:2]))]
-    if copies.has_copy(target, around, thorough=replaced or grain[1] > 0.6 * grain[0]):
+    if copies.has_copy(target, around, thorough=replaced or grain[1] > KEPT_GRAIN * grain[0]):
         return True
     if not replaced:
         return False
-    side, whole = min(24, width, height), placed.placement.seen
+    side, whole = min(DISTANT_SIDE, width, height), placed.placement.seen
     return copies.has_plain_copy(
         original.luma(box, on_grid(box, side)), placed.luma(whole, on_grid(whole, side))
     )
@@ -120,5 +129,5 @@ def _has_moved(original: Picture, placed: Placed, box: Corners, *, replaced: boo
 
 def _same_pixels_shuffled(before: Image, after: Image) -> bool:
     """Scrambling keeps the colours, and whoever has its key can undo it."""
-    same_mean = np.abs(before.mean(axis=(0, 1)) - after.mean(axis=(0, 1))).max() < 8
-    return bool(same_mean and to_grey(after).std() < 1.25 * to_grey(before).std())
+    same_mean = np.abs(before.mean(axis=(0, 1)) - after.mean(axis=(0, 1))).max() < SHUFFLED_MEAN
+    return bool(same_mean and to_grey(after).std() < SHUFFLED_SPREAD * to_grey(before).std())

@@ -9,6 +9,7 @@ from veilmeter.boxes import Boxes
 from veilmeter.jobs.audit.alignment import FramePair
 from veilmeter.jobs.audit.comparison import Comparison, Match, thumbnail
 from veilmeter.jobs.audit.judging import FINDINGS, judge_target
+from veilmeter.jobs.audit.masks import with_tint
 from veilmeter.jobs.audit.picture import Corners
 from veilmeter.metrics.exposure import Finding, lean
 from veilmeter.metrics.original import Original
@@ -24,6 +25,7 @@ ROW = np.dtype(
         ("corners", np.int32, 4),  # in the protected frame
         ("xywh", np.float32, 4),  # in the original
         ("lean", np.float32),  # of noise, towards the original; 0 for other covers
+        ("tint", np.float32),  # of a fill: see `masks.with_tint`
         ("certainty", np.float64),  # that it is a face; 1 for a given box
     ]
 )
@@ -35,6 +37,10 @@ EXPOSED, OBSCURED, REMOVED = range(3)
 _STATE_OF = np.array([STATES.index(finding.state) for finding in FINDINGS])
 #: A frame in which a target melts into the background must agree this well elsewhere.
 _CLOSE = 0.9
+#: A fill under this level is black.
+_BLACK_FILL = 24
+#: A fill may be a wall if this share of the original is within these levels of it.
+_WALL_SHARE, _WALL_LEVELS = 0.1, 3
 _UNSCORED = np.full(3, np.nan)
 
 
@@ -59,15 +65,16 @@ class Judged(NamedTuple):
 
     @classmethod
     def of(cls, pair: FramePair, box: Corners, track: int) -> "Judged":
-        finding, level, scores, leaning = Finding.CROPPED, 0, _UNSCORED, 0.0
+        finding, level, scores, leaning, tint = Finding.CROPPED, 0, _UNSCORED, 0.0, 0.0
         if shown := pair.placement.within(box):
             finding, before, after = judge_target(pair.original, pair.placed, shown)
+            finding, tint = with_tint(finding, pair.original, pair.placed, shown)
             scores = Original(before).scores(after[None])[0]
             level = int(after[len(after) // 2, after.shape[1] // 2].max())
             leaning = lean(before, after) if finding is Finding.NOISE else 0.0
         xywh = box[0], box[1], box[2] - box[0], box[3] - box[1]
         corners = pair.placement.to_protected(box)
-        row = pair.frame, track, FINDINGS.index(finding), scores, corners, xywh, leaning, 1
+        row = pair.frame, track, FINDINGS.index(finding), scores, corners, xywh, leaning, tint, 1
         return cls(finding, level, row)
 
 
@@ -92,12 +99,12 @@ def _may_be_background(
     if finding in (Finding.REPLACED, Finding.NOISE):
         return comparison.strays_near(box, pair.placement)
     # A wall is as plain as a fill. Black is taken at its word, since most tools use it.
-    if finding is not Finding.FILLED or level < 24 or comparison.match != Match.EXACT:
+    if finding is not Finding.FILLED or level < _BLACK_FILL or comparison.match != Match.EXACT:
         return False
     if comparison.strays_near(box, pair.placement):
         return True
     if comparison.share >= _CLOSE:
         return False
     brightness = pair.placed.luma(pair.placement.within(box) or box, (3, 3))[1, 1]
-    wall = np.abs(thumbnail(pair.original, pair.placement) - brightness) < 3
-    return bool(wall.mean() > 0.1)
+    wall = np.abs(thumbnail(pair.original, pair.placement) - brightness) < _WALL_LEVELS
+    return bool(wall.mean() > _WALL_SHARE)

@@ -7,12 +7,21 @@ import cv2
 import numpy as np
 
 from veilmeter.images import Image
-from veilmeter.metrics.exposure import Levels
+from veilmeter.metrics.exposure.measures import Levels
 
 #: A target's side, in the pictures that these searches take.
 SIDE = 32
-#: Correlations that chance does not reach: for the target's middle, and for a ninth of it.
-COPY, PIECE = 0.75, 0.88
+#: Correlations that chance does not reach for the target's middle: nearby; nearby at any angle or
+#: size; anywhere in the picture. The more that is tried, the higher chance reaches.
+COPY, DISTORTED_COPY, DISTANT_COPY = 0.75, 0.78, 0.85
+#: The same for a ninth of the target, and how many of the nine must be found.
+PIECE, ENOUGH_PIECES = 0.88, 4
+#: A look-up table shows in this many pixels that repeat a level, and leaves less than this share
+#: of the variance unexplained.
+REPEATS, UNEXPLAINED = 50, 0.5
+#: A template is found everywhere if it is flatter than this, or a bare edge: one whose second
+#: singular value is under this share of its first.
+FLAT_TEMPLATE, BARE_EDGE = 0.1, 0.2
 _MIDDLE = np.s_[5:-5, 5:-5]
 
 
@@ -26,17 +35,17 @@ def has_copy(target: Levels, around: Levels, *, thorough: bool = False) -> bool:
         return True
     if not thorough:
         return False
-    if any(_best(picture, view) >= COPY + 0.03 for view in _distortions(target)):
+    if any(_best(picture, view) >= DISTORTED_COPY for view in _distortions(target)):
         return True
     detail = _detail(target)
     pieces = (detail[y : y + 10, x : x + 10] for y, x in product((3, 11, 19), repeat=2))
-    return sum(_best(picture, piece) >= PIECE for piece in pieces) >= 4
+    return sum(_best(picture, piece) >= PIECE for piece in pieces) >= ENOUGH_PIECES
 
 
 def has_plain_copy(target: Levels, picture: Levels) -> bool:
     """Whether `picture` holds `target`, of any size in pixels, upright and at the same scale."""
     rim = len(target) // 6
-    return _best(_detail(picture), _detail(target)[rim:-rim, rim:-rim]) >= COPY + 0.1
+    return _best(_detail(picture), _detail(target)[rim:-rim, rim:-rim]) >= DISTANT_COPY
 
 
 def is_recoloured(original: Image, protected: Image) -> bool:
@@ -46,7 +55,8 @@ def is_recoloured(original: Image, protected: Image) -> bool:
     freedom = len(ours) - np.count_nonzero(counts)
     means = np.bincount(ours, theirs) / np.maximum(counts, 1)
     return bool(
-        freedom >= 50 and np.square(theirs - means[ours]).sum() / freedom < 0.5 * theirs.var()
+        freedom >= REPEATS
+        and np.square(theirs - means[ours]).sum() / freedom < UNEXPLAINED * theirs.var()
     )
 
 
@@ -75,8 +85,7 @@ def _distortions(target: Levels) -> Iterator[Levels]:
 def _best(picture: Levels, template: Levels) -> float:
     if picture.shape[0] < template.shape[0] or picture.shape[1] < template.shape[1]:
         return 0.0
-    # A bare edge or a flat patch is found everywhere.
     strengths = np.linalg.svd(template, compute_uv=False)
-    if template.std() < 0.1 or strengths[1] < 0.2 * strengths[0]:
+    if template.std() < FLAT_TEMPLATE or strengths[1] < BARE_EDGE * strengths[0]:
         return 0.0
     return float(np.abs(cv2.matchTemplate(picture, template, cv2.TM_CCORR_NORMED)).max())
