@@ -81,6 +81,16 @@ def test_a_face_in_a_view_is_covered_and_fails_the_audit_if_it_is_not(kind, tmp_
     assert veilmeter.audit(original, missed, boxes=corner).files[0].verdict == "fail"
 
 
+@pytest.mark.parametrize(("black", "gain"), [(0, 0.04), (3, 0.04), (110, 0.06)])
+def test_a_dark_or_flat_video_is_covered_and_can_be_audited(black, gain, tmp_path):
+    frame, mask = with_face()
+    original, covered = tmp_path / "in.mp4", tmp_path / "out.mp4"
+    encode(original, [np.rint(black + gain * frame).astype(np.uint8)] * 2)
+    veilmeter.apply(original, covered)
+    assert frames_of(covered)[:, mask > 0].max() <= 1
+    assert veilmeter.audit(original, covered).files[0].verdict == "pass"
+
+
 def test_narrow_pixels_are_searched_as_shown_even_if_the_protected_file_lost_its_tag(tmp_path):
     frame, mask = (resized(each, (128, 192)) for each in with_face(width=20, size=(384, 192)))
     original, covered, missed = (tmp_path / f"{name}.mp4" for name in ("in", "covered", "missed"))

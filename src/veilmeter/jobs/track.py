@@ -124,6 +124,7 @@ def find_faces(
         _log.info("%s: the pictures look unrelated, so faces are not linked.", source.name)
     starts = starts_of_shots(changes) | (not linked)
     starts[1:] |= np.diff(source.sizes[span.start : span.stop], axis=0).any(axis=1)
+    starts |= np.isin(span, [camera.start for camera in source.cameras])
     linking = options.linking(source.fps or DEFAULT_FPS, len(span), linked=linked)
     tracks = link(found, span.start + np.flatnonzero(starts), span.stop, linking)
     # As they will be written, so that the file and these boxes give the same cover.

@@ -152,9 +152,12 @@ class _Agreement:
         change = theirs - ours
         usual = np.sort(change[::3, ::3][outside[::3, ::3]])
         offset = usual[len(usual) // 2] if len(usual) else 0
-        free = outside & ~widened(
-            of_one_level(theirs, flat_cells(theirs) & (np.abs(change - offset) > 10))
-        )
+        # In a dark or flat scene a cover's edges are the only steep slopes, so none may be left
+        # in. A slope belongs to the cell before it, which is one further from the cover.
+        cover = of_one_level(theirs, flat_cells(theirs) & (np.abs(change - offset) > STEEP - FLAT))
+        cover[:-1] |= cover[1:]
+        cover[:, :-1] |= cover[:, 1:]
+        free = outside & ~widened(cover)
         steps = slopes(theirs)
         steepness = np.abs(steps)
         steep = (steepness > STEEP) & free
