@@ -94,7 +94,7 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
         found=sightings(found[matched[found["frame"]]], alignment.pairs),
         doubtful=sightings(doubtful, alignment.pairs),
         possible=sightings(possible, alignment.pairs),
-        leaks=_leaks(item, original, protected, rows, options.accept),
+        leaks=_leaks(item, original, protected, rows, options),
         notes=notes,
         **dict(zip(STATES, counts, strict=True)),
         **scored(rows).model_dump(),
@@ -159,13 +159,19 @@ def _left_to_cover(targets: Rows, doubtful: Rows, accept: frozenset[str]) -> lis
 
 
 def _leaks(
-    item: Item, original: Source, protected: Source, rows: Rows, accept: frozenset[str]
+    item: Item, original: Source, protected: Source, rows: Rows, options: AuditOptions
 ) -> list[Leak]:
     leak = partial(Leak, file=item.protected_name)
     leaks = []
     if hidden := int((rows["finding"] == FINDINGS.index(Finding.UNDER_ALPHA)).sum()):
         leaks.append(leak(kind="hidden_pixels", detail=f"{hidden:,} targets under transparency"))
     folder = protected.path if protected.path and protected.path.is_dir() else None
+    # A picture track that was neither searched nor given a target stays a leak.
+    judged = [
+        number
+        for number, frames in zip(protected.stream_numbers(), protected.cameras, strict=False)
+        if options.search is not None or np.isin(rows["frame"], frames).any()
+    ]
     stems = {file.stem: file for file in original.files}
     for file in protected.files:
         name = item.protected_name
@@ -173,8 +179,8 @@ def _leaks(
             name = f"{name}/{file.relative_to(folder).as_posix()}"
         earlier = stems.get(file.stem, original.files[0]) if original.files else None
         leaks += [
-            leak(kind=kind, file=name, detail=detail, accepted=kind in accept)
-            for kind, detail in find_leaks(file, earlier)
+            leak(kind=kind, file=name, detail=detail, accepted=kind in options.accept)
+            for kind, detail in find_leaks(file, earlier, judged)
         ]
     if folder:
         strays = stray_files(folder, protected.files)
