@@ -14,6 +14,7 @@ def footage(count=10, size=(200, 100), *, names=None, sizes=None, fps=None, name
         times=times,
         fps=fps,
         image_names=names,
+        cameras=(range(len(sizes)),),
         orientations=[Orientation.from_exif(turn)] * len(sizes),
     )
 

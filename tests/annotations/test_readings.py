@@ -216,3 +216,9 @@ def test_tracks_of_a_folder_with_gaps_come_back_the_same(tmp_path):
     found = veilmeter.track(tmp_path / "in", path, detector=detector, link=False, jobs=1)
     assert found.frame.tolist() == [4, 5]
     assert rows(boxes_for(path, open_source(tmp_path / "in"), cover=True)) == rows(found)
+
+
+def test_boxes_of_the_first_camera_are_no_frame_step(save):
+    video = footage(20)
+    video.cameras = range(10), range(10, 20)
+    assert len(boxes_for(save(mot(range(1, 11), "1,1,1")), video)) == 10

@@ -27,7 +27,8 @@ def by_frame_number(
     """Each way to put the rows on the footage's frames. Rows may still lie past its ends."""
     boxes = _retimed(boxes, footage)
     if options.frame_step is None:
-        _check_no_step(boxes, len(footage.sizes) - options.frame_offset)
+        # Other tools see only the first picture track.
+        _check_no_step(boxes, len(footage.cameras[0]) - options.frame_offset)
     step = options.frame_step or 1
     first = options.frame_offset + (step - 1 if boxes.skips_first else 0)
     boxes = replace(boxes, frame=boxes.frame * step + first, step=boxes.step * step)

@@ -26,6 +26,10 @@ class Footage(Protocol):
     image_names: tuple[str, ...] | None
 
     @property
+    def cameras(self) -> tuple[range, ...]:
+        """The frames of each picture track."""
+
+    @property
     def orientations(self) -> Sequence[tuple[bool, bool, bool]]:
         """For each frame, whether it is transposed, then mirrored across, then mirrored down."""
 

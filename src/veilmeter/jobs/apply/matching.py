@@ -122,6 +122,7 @@ class _Stills:
     sizes: NDArray[np.int64]
     image_names: tuple[str, ...] | None
     orientations: list[Orientation]
+    cameras: tuple[range, ...]
     times: NDArray[np.float64] | None = None
     fps: float | None = None
 
@@ -145,6 +146,7 @@ def _share_boxes(
         np.array([(page or known[0]).size for _, page in frames]),
         tuple(name.as_posix() for name, _ in frames),
         [page.orientation if page else Orientation() for _, page in frames],
+        (range(len(frames)),),
     )
     boxes = boxes_for(given, stills, options, cover=True)
     if _follows_a_target(boxes) and len(frames[boxes.frame.max()][0].parts) == 1:
