@@ -1,6 +1,7 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from itertools import product
 
 import av
 import cv2
@@ -108,8 +109,13 @@ def test_a_recording_that_lost_its_tail_gives_its_whole_frames(tmp_path, name, z
         source.in_full()
 
 
-@pytest.mark.parametrize("name", ["b_frames.mp4", "no_count.mkv", "stream.ts", "mpeg4.avi"])
-@pytest.mark.parametrize("lost", [0, 701])
+@pytest.mark.parametrize(
+    ("name", "lost"),
+    [
+        ("b_frames.mp4", 0),
+        *product(["no_count.mkv", "stream.ts", "mpeg4.avi", "fragments.mp4"], [0, 701]),
+    ],
+)
 def test_a_hole_is_an_error(tmp_path, name, lost):
     path = encode(tmp_path / name, scene(30, 320, 240), **GOOD[name])
     with av.open(str(path)) as file:

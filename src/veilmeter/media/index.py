@@ -25,7 +25,7 @@ from veilmeter.media.decoder import (
 from veilmeter.media.limits import check_frames
 from veilmeter.media.still import read_pages
 from veilmeter.media.timing import DEFAULT_FPS, Timing
-from veilmeter.media.truncation import State, state_of
+from veilmeter.media.truncation import State, state_of, written_size
 
 _PACKET = np.dtype(
     [
@@ -72,8 +72,11 @@ def survey(path: Path, track: int) -> Survey:
             state is State.UNKNOWN and name.split(",")[0] in _RECORDED_AS_THEY_GO
         )
         packets, short = _read_packets(container, stream, path, state, may_be_cut=may_be_cut)
+        whole = len(packets)
+        if may_be_cut and stream.codec_context.name != "rawvideo":  # There, zeros are black.
+            whole -= int((packets["position"] >= written_size(path)).sum())
         cut = short or state is State.CUT
-        whole = len(packets) - (cut and _last_may_be_partial(packets, stream, name))
+        whole -= cut and _last_may_be_partial(packets[:whole], stream, name)
         counts = range(whole, max(whole - _MOST_BROKEN_PACKETS * may_be_cut - 1, 0), -1)
         index = _longest_index(path, stream, packets, counts, check_end=state is not State.WHOLE)
         if name == "gif" and len(read_pages(path)) > len(index.packets):
@@ -100,7 +103,7 @@ def survey(path: Path, track: int) -> Survey:
 def _last_may_be_partial(packets: NDArray[np.void], stream: av.VideoStream, name: str) -> bool:
     """These formats give a packet no length, and HEVC's decoder makes up what is missing."""
     unnoticed = name in ("mpegts", "mpeg") and stream.codec_context.name == "hevc"
-    return unnoticed or bool(packets["broken"][-1])
+    return unnoticed or bool(packets["broken"][-1:].any())
 
 
 def _longest_index(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from veilmeter.errors import InputError
 from veilmeter.media.arrays import ArraySource
 from veilmeter.media.folders import is_still, open_folder
 from veilmeter.media.source import Source
+from veilmeter.media.still import RAW_SUFFIXES, camera_raw
 from veilmeter.media.stills import StillSource
 from veilmeter.media.window import Window, check_window
 
@@ -44,7 +46,12 @@ def open_source(given: SourceLike, *, window: Window | None = None) -> Source:
 def _open_path(path: Path, window: Window | None) -> Source:
     if path.is_dir():
         return open_folder(path, window)
-    if not path.stat().st_size:
+    status = path.stat()
+    if not S_ISREG(status.st_mode):  # Opening one can wait for ever, and footage is read twice.
+        raise InputError("is a pipe, socket or device. Save its footage to a file first.", path)
+    if path.suffix.lower() in RAW_SUFFIXES:
+        raise camera_raw(path)
+    if not status.st_size:
         raise InputError("is empty. Copy or record it again.", path)
     if is_still(path):
         return StillSource(path, [path], window)

@@ -17,7 +17,8 @@ from PIL.ExifTags import Base as Tag
 
 from veilmeter.errors import InputError
 from veilmeter.images import Size
-from veilmeter.media.limits import check_frames, check_pixels, too_many_pixels
+from veilmeter.media.aperture import clean_aperture
+from veilmeter.media.limits import MAX_PIXELS, check_frames, check_pixels, too_many_pixels
 from veilmeter.media.orientation import Orientation
 from veilmeter.media.panorama import read_panorama
 
@@ -34,6 +35,14 @@ STILL_FORMATS = {
     ".jp2": "JPEG2000",
     ".gif": "GIF",
 }
+RAW_SUFFIXES = frozenset(
+    f".{suffix}"
+    for family in (
+        "dng cr2 cr3 crw nef nrw arw sr2 srf raf orf rw2 rwl pef srw x3f 3fr fff iiq erf mef mrw",
+        "dcr kdc mos gpr braw r3d crm ari nev",
+    )
+    for suffix in family.split()
+)
 _ENDINGS = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 _GREY_MODES = ("1", "L", "LA")
 #: Densities that differ by a larger factor are a writer's slip, and not the shape of a pixel.
@@ -89,6 +98,12 @@ def opened_still(path: Path) -> Iterator[PIL.Image.Image]:
         raise InputError(f"{cause.strip()}. Copy it again, or remove it.", path) from error
 
 
+def camera_raw(path: Path) -> InputError:
+    return InputError(
+        "is a camera's raw file, which Veilmeter does not develop. Export it as TIFF or JPEG.", path
+    )
+
+
 def read_pages(path: Path) -> list[Page]:
     """A file's pictures, from its headers. Previews and a photo's second images are left out."""
     with opened_still(path) as image:
@@ -101,12 +116,16 @@ def read_pages(path: Path) -> list[Page]:
         for number in numbers:
             if image.format == "TIFF":
                 image.seek(number)
+                if Tag.DNGVersion in image.getexif():  # Pillow would read its preview.
+                    raise camera_raw(path)
                 if len(numbers) > 1 and image.getexif().get(Tag.NewSubfileType, 0) & 1:
                     continue
             check_pixels(*image.size, path)
             deep = _is_deep_grey(image, path)
             colour = not deep and image.mode not in _GREY_MODES
-            size, turn = _orientation(image).size(*image.size), _tagged_orientation(image)
+            left, top, right, bottom = _shown_part(image, path)
+            size = _orientation(image).size(right - left, bottom - top)
+            turn = _tagged_orientation(image)
             shape = _pixel_shape(image) ** (-1 if turn.transpose else 1)
             spherical = read_panorama(image.info.get("xmp")) is not None
             pages.append(Page(path, number, size, colour, deep, turn, shape, spherical))
@@ -123,10 +142,21 @@ def read_pixels(path: Path, numbers: Iterable[int]) -> Iterator[NDArray[Any]]:
     with opened_still(path) as image:
         for number in numbers:
             image.seek(number)
-            yield _orientation(image).upright(_decode(image, path))
+            pixels = _decode(image, path)
+            left, top, right, bottom = _shown_part(image, path)
+            yield _orientation(image).upright(pixels[top:bottom, left:right])
+
+
+def _shown_part(image: PIL.Image.Image, path: Path) -> tuple[int, int, int, int]:
+    """HEIF's decoder crops by itself, and the other formats have no tag for it."""
+    return clean_aperture(path, image.size) if image.format == "AVIF" else (0, 0, *image.size)
 
 
 def _decode(image: PIL.Image.Image, path: Path) -> NDArray[Any]:
+    if image.format == "AVIF" and PIL.Image.MAX_IMAGE_PIXELS:
+        # Pillow decodes AVIF only up to half of its limit. Ours has been checked.
+        needed = 2 * min(image.width * image.height, MAX_PIXELS)
+        PIL.Image.MAX_IMAGE_PIXELS = max(PIL.Image.MAX_IMAGE_PIXELS, needed)
     if _is_deep_grey(image, path):
         return np.array(image).astype(np.uint16, copy=False)
     if image.format == "HEIF" and image.info.get("bit_depth", 8) > 8:

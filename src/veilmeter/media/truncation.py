@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 _SEGMENT, _CLUSTER = b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75"
+_BLOCK = 2**16
 
 
 class State(Enum):
@@ -27,6 +28,21 @@ def state_of(path: Path, format_name: str) -> State:
         return State.UNKNOWN
     with path.open("rb") as file:
         return check(file, path.stat().st_size)
+
+
+def written_size(path: Path) -> int:
+    """Without the zeros at its end: room that a recorder set aside, and never filled."""
+    with path.open("rb") as file:
+        return _before_zeros(file, path.stat().st_size)
+
+
+def _before_zeros(file: BinaryIO, end: int) -> int:
+    while end:
+        start = file.seek(max(end - _BLOCK, 0))
+        if written := len(file.read(end - start).rstrip(b"\0")):
+            return start + written
+        end = start
+    return 0
 
 
 def _mp4(file: BinaryIO, size: int) -> State:
@@ -54,12 +70,6 @@ def _follows(file: BinaryIO, position: int, mark: bytes) -> bool:
         return data.find(mark, position) >= 0
 
 
-def _only_zeros(file: BinaryIO, position: int) -> bool:
-    """Room that was set aside, and never written."""
-    file.seek(position)
-    return not any(block.strip(b"\0") for block in iter(lambda: file.read(2**20), b""))
-
-
 def _avi(file: BinaryIO, size: int) -> State:
     position = 0
     while (header := file.read(8))[:4] == b"RIFF":
@@ -80,7 +90,7 @@ def _matroska(file: BinaryIO, size: int) -> State:
         name_bytes = 9 - header[0].bit_length()
         length_bytes = 9 - header[name_bytes].bit_length()
         if name_bytes > 4 or length_bytes > 8:
-            return State.CUT if _only_zeros(file, position + 4) else State.BROKEN
+            return State.CUT if _before_zeros(file, size) <= position + 4 else State.BROKEN
         unknown = 2 ** (7 * length_bytes) - 1  # Live recorders do not know lengths in advance.
         length = int.from_bytes(header[name_bytes : name_bytes + length_bytes]) & unknown
         position += name_bytes + length_bytes
