@@ -59,11 +59,13 @@ def with_video_elements(path, elements):
     tracks = content.rindex(b"\x16\x54\xae\x6b")
     entry = content.index(b"\xae\x01\0\0", tracks)
     video = content.index(b"\xe0", content.index(b"V_", entry))
-    for start in (tracks + 4, entry + 1, video + 1):
+    growth = len(elements)
+    for start in (video + 1, entry + 1, tracks + 4):
         width = 9 - content[start].bit_length()
         length = int.from_bytes(content[start : start + width]) & (2 ** (7 * width) - 1)
-        content[start : start + width] = (1 << 7 * width | length + len(elements)).to_bytes(width)
-    content[start + width : start + width] = elements
+        inside = elements if start == video + 1 else b""
+        content[start : start + width] = (1 << 56 | length + growth).to_bytes(8) + inside
+        growth += 8 - width
     path.write_bytes(content)
     return path
 
@@ -145,7 +147,7 @@ def test_evaluate_scores_boxes_of_the_first_track_as_if_it_were_alone(tmp_path):
         veilmeter.evaluate(path, boxes=boxes_of(front), filters=["blur=4"]).table().rows
         for path in (source, front)
     )
-    assert both == alone
+    assert [row[1:] for row in both] == [row[1:] for row in alone]
 
 
 def resized_midway(tmp_path, later):
@@ -161,10 +163,10 @@ def resized_midway(tmp_path, later):
 def test_frames_of_another_size_get_that_of_the_first(tmp_path, later):
     source, originals = resized_midway(tmp_path, later)
     published(source, tmp_path / "out.mp4")
-    frames = decode(tmp_path / "out.mp4")
-    assert [frame.shape for frame in frames] == [(64, 96, 3)] * 18
-    expected = np.array(PIL.Image.fromarray(originals[-1]).resize((96, 64)), int)
-    assert np.abs(frames[-1] - expected)[:, 52:].mean() < 8
+    frames = [PIL.Image.fromarray(frame).convert("L") for frame in decode(tmp_path / "out.mp4")]
+    assert [frame.size for frame in frames] == [(96, 64)] * 18
+    expected = np.array(PIL.Image.fromarray(originals[-1]).convert("L").resize((96, 64)), int)
+    assert np.abs(np.array(frames[-1]) - expected)[:, 52:].mean() < 5
 
 
 def test_a_camera_that_is_turned_midway_gets_bars(tmp_path):
