@@ -245,11 +245,15 @@ def on_sphere(tmp_path, pix_fmt="yuv420p"):
 )
 def test_a_360_video_stays_one(tmp_path, suffix, pix_fmt):
     source, out = on_sphere(tmp_path, pix_fmt), tmp_path / f"out{suffix}"
-    assert not any("360" in note for note in published(source, out).notes)
+    assert any("360" in note for note in published(source, out).notes) == (suffix == ".mov")
     assert open_source(out).spherical
     with av.open(str(out)) as file:
         found = Projection.of(file.streams.video[0])
-    assert (found.yaw, found.stereo) == (20 * 2**16, 2)
+    if suffix == ".mp4":  # FFmpeg reads Apple's tag over this one, which has the pose.
+        assert b"prhd" + struct.pack(">ii", 0, 20 * 2**16) in out.read_bytes()
+        assert b"st3d" + struct.pack(">ib", 0, 1) in out.read_bytes()
+    elif suffix != ".mov":
+        assert (found.yaw, found.stereo) == (20 * 2**16, 2)
 
 
 def test_a_container_without_projections_is_told_of(tmp_path):

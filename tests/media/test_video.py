@@ -83,6 +83,7 @@ def test_a_truncated_copy_is_refused(tmp_path, name, share):
 
 RECORDINGS = {name: GOOD[name] for name in GOOD if name not in [*FINISHED, "program.mpg"]} | {
     "hevc.ts": {"codec": "libx265"},
+    "raw.hevc": {"codec": "libx265"},
     "raw.mjpeg": GOOD["mjpeg.avi"],
 }
 
@@ -125,6 +126,16 @@ def test_a_hole_is_an_error(tmp_path, name, lost):
     path.write_bytes(content[: len(content) - lost])
     with pytest.raises(InputError, match="damaged"):
         everything(open_source(path))
+
+
+@pytest.mark.parametrize("name", ["hevc.ts", "raw.hevc", "raw.h264", "raw.mjpeg", "stream.ts"])
+def test_a_cut_anywhere_leaves_only_whole_frames(tmp_path, rng, name):
+    path = encode(tmp_path / name, scene(20, 160, 120), **RECORDINGS[name])
+    content, whole = path.read_bytes(), {frame.tobytes() for frame in decode(path)}
+    assert open_source(path).notes == ()
+    for cut in rng.integers(len(content) // 2, len(content), 6):
+        path.write_bytes(content[: cut - cut % 188])
+        assert {frame.tobytes() for frame in everything(open_source(path))} <= whole
 
 
 def test_data_appended_by_a_camera_is_no_damage(tmp_path):

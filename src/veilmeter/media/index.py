@@ -23,6 +23,7 @@ from veilmeter.media.decoder import (
     packets_from,
 )
 from veilmeter.media.limits import check_frames
+from veilmeter.media.overrun import reads_past_its_end
 from veilmeter.media.still import read_pages
 from veilmeter.media.timing import DEFAULT_FPS, Timing
 from veilmeter.media.truncation import State, state_of, written_size
@@ -75,8 +76,7 @@ def survey(path: Path, track: int) -> Survey:
         whole = len(packets)
         if may_be_cut and stream.codec_context.name != "rawvideo":  # There, zeros are black.
             whole -= int((packets["position"] >= written_size(path)).sum())
-        cut = short or state is State.CUT
-        whole -= cut and _last_may_be_partial(packets[:whole], stream, name)
+        whole -= may_be_cut and _ends_in_partial_packet(path, stream, packets[:whole])
         counts = range(whole, max(whole - _MOST_BROKEN_PACKETS * may_be_cut - 1, 0), -1)
         index = _longest_index(path, stream, packets, counts, check_end=state is not State.WHOLE)
         if name == "gif" and len(read_pages(path)) > len(index.packets):
@@ -95,15 +95,20 @@ def survey(path: Path, track: int) -> Survey:
                 "the stream has breaks. Unless it was joined from parts, frames may be missing, "
                 "and boxes given by frame number may be late or early."
             )
-        if lost_tail := cut or index.packet_count < len(packets):
+        if lost_tail := short or state is State.CUT or index.packet_count < len(packets):
             notes.append(_describe_loss(path, container, packets, index, timing))
         return Survey(index, timing, lost_tail, notes)
 
 
-def _last_may_be_partial(packets: NDArray[np.void], stream: av.VideoStream, name: str) -> bool:
-    """These formats give a packet no length, and HEVC's decoder makes up what is missing."""
-    unnoticed = name in ("mpegts", "mpeg") and stream.codec_context.name == "hevc"
-    return unnoticed or bool(packets["broken"][-1:].any())
+def _ends_in_partial_packet(path: Path, stream: av.VideoStream, packets: NDArray[np.void]) -> bool:
+    """For the cuts that a decoder would not report."""
+    if not len(packets) or packets["broken"][-1]:
+        return bool(len(packets))
+    unmeasured = stream.container.format.name in ("mpegts", "mpeg", "hevc")  # No packet's length.
+    if not unmeasured or stream.codec_context.name != "hevc":
+        return False
+    keyframe = int(np.flatnonzero(packets["key"]).max(initial=0))
+    return reads_past_its_end(path, stream.index, range(keyframe, len(packets)))
 
 
 def _longest_index(

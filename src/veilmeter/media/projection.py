@@ -42,7 +42,7 @@ class Projection(NamedTuple):
         tags = stream.codec_context.coded_side_data
         if "spherical" not in tags:
             return None
-        (stereo,) = struct.unpack_from("i", tags.get("stereo3d", bytes(4)))
+        (stereo,) = struct.unpack_from("i", tags.get("stereo_3d", bytes(4)))
         found = cls._make((*struct.unpack_from("4i5I", tags["spherical"]), stereo))
         if found.kind == _HALF_EQUIRECTANGULAR:
             return found._replace(kind=_EQUIRECTANGULAR_PART, left=2**30, right=2**30)
@@ -51,6 +51,11 @@ class Projection(NamedTuple):
     @property
     def is_equirectangular(self) -> bool:
         return self.kind in (_EQUIRECTANGULAR, _EQUIRECTANGULAR_PART)
+
+    @property
+    def fits_mov(self) -> bool:
+        """MOV has only Apple's tag, which knows a whole and level sphere."""
+        return self.kind == _EQUIRECTANGULAR and not (self.yaw or self.pitch or self.roll)
 
     def add_stream(self, output: OutputContainer, encoder: str) -> av.VideoStream | None:
         """A stream for `encoder` with this projection, or None if there can be none.

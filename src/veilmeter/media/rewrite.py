@@ -77,6 +77,7 @@ def rewrite_video(
         mend = "Write a .mkv file" + (", or leave out --keep-audio." if keep_audio else ".")
         raise InputError(f"cannot be encoded ({error.strerror}). {mend}", name) from error
     _check_whole(path, source, name)
+    projections = [track.projection for track in tracks if track.projection]
     notes = {
         "The sound was dropped, because voices identify people; --keep-audio copies it.": (
             sound and not keep_audio
@@ -93,7 +94,10 @@ def rewrite_video(
             for original, track in zip(originals, tracks, strict=True)
         ),
         "The 360 projection was dropped, since this output cannot state it.": (
-            any(track.projection for track in tracks) and not _has_projection(path)
+            projections and not _has_projection(path)
+        ),
+        "A .mov file cannot state all of this 360 projection; .mp4 and .mkv can.": (
+            kind == "mov" and not all(projection.fits_mov for projection in projections)
         ),
     }
     return [note for note, holds in notes.items() if holds] + left_out
