@@ -37,14 +37,15 @@ def fitted(frame: av.VideoFrame, size: Size) -> av.VideoFrame:
         whole = reformatter.reformat(frame, *size, interpolation="BICUBIC", threads=1)
         layout.tags.put(whole)
         return whole
-    inner = [max(round(side * min(scales)), 1) for side in (frame.width, frame.height)]
-    planes = planes_of(reformatter.reformat(frame, *inner, interpolation="BICUBIC", threads=1))
+    width, height = (max(round(side * min(scales)), 1) for side in (frame.width, frame.height))
+    inner = reformatter.reformat(frame, width, height, interpolation="BICUBIC", threads=1)
+    planes = planes_of(inner)
     whole = av.VideoFrame(*size, layout.name)
     layout.tags.put(whole)
     FrameCanvas(whole, layout, reformatter).paint((0, 0, *size), None)
     across, down = layout.chroma_step
-    left, top = (size[0] - inner[0]) // 2 & -across, (size[1] - inner[1]) // 2 & -down
-    corners = left, top, left + inner[0], top + inner[1]
+    left, top = (size[0] - width) // 2 & -across, (size[1] - height) // 2 & -down
+    corners = left, top, left + width, top + height
     steps = plane_steps(layout, len(planes))
     for target, plane, step in zip(planes_of(whole), planes, steps, strict=True):
         target[samples(corners, step)] = plane

@@ -55,7 +55,7 @@ class Sound:
         copies = {track.index: output.add_stream_from_template(track) for track in tracks}
 
         def moved() -> Iterator["av.Packet[Any]"]:
-            for packet in _audible(original.demux(tracks)):
+            for packet in _audible(original.demux(self.tracks)):
                 base = packet.time_base
                 ticks = round(self.shift * base.denominator / base.numerator)
                 packet.pts, packet.dts = (

@@ -105,7 +105,7 @@ def _add_stream(output: OutputContainer, track: PictureTrack, threads: int) -> a
     stream = on_sphere or output.add_stream(encoding.codec, timing.rate)
     assert isinstance(stream, av.VideoStream)
     codec = stream.codec_context
-    codec.options, codec.framerate = options, timing.rate
+    codec.options, codec.framerate = dict(options), timing.rate
     codec.pix_fmt = encoding.pixel_format
     encoding.tags.put(codec)
     codec.time_base = stream.time_base = timing.time_base
