@@ -107,8 +107,8 @@ def _ends_in_partial_packet(path: Path, stream: av.VideoStream, packets: NDArray
     unmeasured = stream.container.format.name in ("mpegts", "mpeg", "hevc")  # No packet's length.
     if not unmeasured or stream.codec_context.name != "hevc":
         return False
-    keyframe = int(np.flatnonzero(packets["key"]).max(initial=0))
-    return reads_past_its_end(path, stream.index, range(keyframe, len(packets)))
+    keyframes = np.flatnonzero(packets["key"]).tolist()
+    return reads_past_its_end(path, stream.index, keyframes, len(packets))
 
 
 def _longest_index(

@@ -1,5 +1,6 @@
 """Finds a cut in the last frame of an HEVC stream, whose decoder makes up what is missing."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,16 +9,19 @@ import av
 from veilmeter.media.container import open_container, picture_stream
 from veilmeter.media.decoder import Numbered, decode_numbered, packets_from
 
-_FILLERS = b"\x55" * 64, b"\xaa" * 64
+_FILLER = b"\x55" * 64
 
 
-def reads_past_its_end(path: Path, track: int, packets: range) -> bool:
-    """Whether the last of these packets gives another picture when other bytes follow it.
+def reads_past_its_end(path: Path, track: int, keyframes: Sequence[int], stop: int) -> bool:
+    """Whether the packet before `stop` gives another picture when more bytes follow it.
 
-    A whole frame says where it ends. The first packet must be a keyframe.
+    A whole frame says where it ends. `keyframes` are the numbers of their packets.
     """
-    one, other = (_last_picture(path, track, packets, filler) for filler in _FILLERS)
-    return one != other
+    # In an open group of pictures, a frame may need the group before its own.
+    for start in reversed(keyframes[-2:]):
+        if as_it_is := _last_picture(path, track, range(start, stop), b""):
+            return as_it_is != _last_picture(path, track, range(start, stop), _FILLER)
+    return False
 
 
 def _last_picture(path: Path, track: int, packets: range, filler: bytes) -> bytes | None:
