@@ -317,3 +317,15 @@ def test_a_heif_item_that_is_no_part_of_the_picture(tmp_path):
     picture.putalpha(picture.getchannel(0))
     picture.save(path := tmp_path / "a.avif")
     assert kinds(replaced(path, b"auxl", b"dimg")) == ["second_image"]
+
+
+def test_a_heif_whose_codec_holds_a_larger_picture(tmp_path):
+    path = saved(tmp_path / "a.heic")
+    replaced(path, struct.pack(">4sII", b"ispe", 0, 320), struct.pack(">4sII", b"ispe", 0, 256))
+    assert kinds(path) == ["hidden_pixels"]
+
+
+@pytest.mark.parametrize(("width", "expected"), [(320, []), (260, ["hidden_pixels"])])
+def test_tiles_that_reach_far_beyond_the_picture(width, expected, tmp_path):
+    PICTURE.resize((width, 128)).save(path := saved(tmp_path / "a.heic"), tile_size=64)
+    assert kinds(path) == expected

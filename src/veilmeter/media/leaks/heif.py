@@ -25,6 +25,11 @@ class _Item:
     #: The items that it refers to, by the kind of reference.
     references: dict[bytes, list[int]] = field(default_factory=dict)
 
+    @property
+    def size(self) -> tuple[int, int]:
+        extent = self.properties.get(b"ispe", b"")
+        return big(extent, iso.VERSION_BYTES, 4), big(extent, iso.VERSION_BYTES + 4, 4)
+
 
 class _Fields:
     """Reads the numbers in a full box, one after another."""
@@ -60,6 +65,7 @@ def walk_heif(data: Data, found: Contents) -> None:
         content = b"".join(cut(data, extent) for extent in item.extents)
         if number in shown:
             _check_picture(item, content, found)
+            _check_crops(item, content, [items[tile] for tile in _tiles(item)], found)
         elif number in previews:
             found.add("thumbnail", "a HEIF thumbnail, which a filter does not reach")
         elif item.kind in _PICTURES:
@@ -100,13 +106,34 @@ def _check_picture(item: _Item, content: bytes, found: Contents) -> None:
         bitstream_of(codec, item.properties.get(settings, b""), found).check(content)
     elif item.kind != b"grid":
         found.add("second_image", "the pictures that the one shown is put together from")
+
+
+def _check_crops(item: _Item, content: bytes, tiles: list[_Item], found: Contents) -> None:
+    """The codec, a grid of tiles and a clean aperture can each leave a part of a picture out."""
+    if item.kind == b"hvc1":
+        coded = _coded_size(item.properties.get(b"hvcC", b""))
+        found.add_crop(coded, _as_padded(item.size), *LARGEST_BLOCKS["hevc"])
+    if tiles:
+        rows, columns = big(content, 2, 1) + 1, big(content, 3, 1) + 1
+        width, height = tiles[0].size
+        found.add_crop((columns * width, rows * height), item.size, *LARGEST_BLOCKS["hevc"])
     if aperture := item.properties.get(b"clap"):
-        size = item.properties.get(b"ispe", b"")
-        stored = big(size, 4, 4), big(size, 8, 4)
         width, height = (big(aperture, at, 4) // max(big(aperture, at + 4, 4), 1) for at in (0, 8))
-        if item.kind == b"hvc1":
-            width, height = max(width, _SMALLEST_SIDE), max(height, _SMALLEST_SIDE)
-        found.add_crop(stored, (width, height), *LARGEST_BLOCKS["tag"])
+        shown = _as_padded((width, height)) if item.kind == b"hvc1" else (width, height)
+        found.add_crop(item.size, shown, *LARGEST_BLOCKS["tag"])
+
+
+def _as_padded(size: tuple[int, int]) -> tuple[int, int]:
+    return max(size[0], _SMALLEST_SIDE), max(size[1], _SMALLEST_SIDE)
+
+
+def _coded_size(hevc_settings: bytes) -> tuple[int, int]:
+    import av  # Other stills need no FFmpeg.
+
+    decoder = av.CodecContext.create("hevc", "r")
+    decoder.extradata, decoder.thread_count = hevc_settings, 1
+    decoder.open()
+    return decoder.coded_width, decoder.coded_height
 
 
 def _read_items(data: Data, meta: dict[bytes, range]) -> dict[int, _Item]:

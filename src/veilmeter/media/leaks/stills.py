@@ -24,7 +24,8 @@ _WALKS = {
     "AVIF": walk_heif,
     "TIFF": walk_tiff,
 }
-_BMP_RUN_LENGTHS, _BMP_WITH_PROFILE = (1, 2), 124
+#: BMP's codes for run-length compression, and the sizes of two versions of its header.
+_BMP_RUN_LENGTHS, _BMP_OLDEST, _BMP_WITH_PROFILE = (1, 2), 12, 124
 
 
 def still_contents(path: Path) -> Contents:
@@ -53,8 +54,8 @@ def _walk_bmp(image: ImageFile, data: Data, found: Contents) -> None:
     if image.info.get("compression") in _BMP_RUN_LENGTHS:
         length = little(data, 34, 4)
     else:
-        _, row_bytes, _ = image.tile[0].args or ()
-        length = int(row_bytes) * image.height
+        row_bits = image.width * little(data, 24 if header == _BMP_OLDEST else 28, 2)
+        length = -(-row_bits // 32) * 4 * image.height  # Rows are padded to four bytes.
     used = [range(start + length)]
     if header == _BMP_WITH_PROFILE:
         profile = 14 + little(data, 126, 4)

@@ -34,18 +34,26 @@ class Change(NamedTuple):
     """How far the brightness has moved."""
 
     spread_before: float
-    spread_after: float
     spread_of_difference: float
-    #: The mean distance of the protected levels from the original's, and from black or white.
-    from_original: float
-    from_pure: float
 
     @classmethod
     def of(cls, before: Levels, after: Levels, weights: Levels) -> "Change":
-        difference, pure = after - before, measures.nearer_end(mean(after, weights))
-        spreads = (spread(levels, weights) for levels in (before, after, difference))
-        distances = (mean(np.abs(levels), weights) for levels in (difference, after - pure))
-        return cls(*spreads, *distances)
+        return cls(spread(before, weights), spread(after - before, weights))
+
+
+class Nearness(NamedTuple):
+    """Whether an even region is more like a faint target, or like a black or white fill."""
+
+    #: The mean distance of its brightness from the original's, and from black or white.
+    from_original: float
+    from_pure: float
+    spread: float
+
+    @classmethod
+    def of(cls, before: Levels, after: Levels, weights: Levels) -> "Nearness":
+        pure = measures.nearer_end(mean(after, weights))
+        from_original, from_pure = (mean(np.abs(after - x), weights) for x in (before, pure))
+        return cls(from_original, from_pure, spread(after, weights))
 
 
 class Coverage(NamedTuple):
@@ -66,7 +74,7 @@ class Coverage(NamedTuple):
         filled = off_level <= limits.RIPPLE
         left = _left_beside_fill(regions, level, off_level, limits.RIPPLE)
         pure = measures.nearer_end(level)
-        if abs(mean(before, core) - pure) < limits.DIM:
+        if abs(level - pure) < limits.RIPPLE and abs(mean(before, core) - pure) < limits.DIM:
             left |= _left_beside_fill(regions, pure, np.abs(after - pure), limits.DIM_RIPPLE)
         return cls(
             filled, left, mean(filled, core), mean(left, core), mean(left, regions.grid.heart)

@@ -9,6 +9,7 @@ from veilmeter.metrics.exposure.evidence import (
     Change,
     Coverage,
     Fill,
+    Nearness,
     Regions,
     Texture,
     unchanged_slopes,
@@ -32,9 +33,12 @@ def judge(original: Levels, protected: Levels) -> Finding:
     fill = Fill.of(regions, coverage)
     shows_through = _shows_through(fill, is_small=regions.is_small)
     # A faint target is as even as a fill, whether or not anyone has touched it.
-    is_untouched = has_content and _is_near_original(change, limits.CODEC_ERROR)
-    if is_untouched and (shows_through or _keeps_spread(change)):
-        return Finding.VISIBLE
+    is_untouched = False
+    if has_content and abs(fill.tone[0] - fill.hidden_level) < limits.CODEC_ERROR:
+        nearness = Nearness.of(regions.before[0], regions.after[0], regions.grid.core)
+        is_untouched = _is_near_original(nearness, limits.CODEC_ERROR)
+        if is_untouched and (shows_through or _keeps_spread(change, nearness)):
+            return Finding.VISIBLE
     if shows_through:
         return Finding.FAINT
     if coverage.left_share >= limits.LINKING:
@@ -48,17 +52,18 @@ def judge(original: Levels, protected: Levels) -> Finding:
 def judge_speck(original: Levels, protected: Levels) -> Finding:
     """For a box of a few pixels, which has no features to compare."""
     before, after = measures.channels(original)[0], measures.channels(protected)[0]
-    change = Change.of(before, after, np.full_like(before, 1 / before.size))
+    weights = np.full_like(before, 1 / before.size)
+    change, nearness = Change.of(before, after, weights), Nearness.of(before, after, weights)
     error = max(limits.SPECK_UNCHANGED_SPREAD * change.spread_before, limits.SPECK_ERROR)
-    if change.spread_before <= limits.BLANK and change.from_original < error:
+    if change.spread_before <= limits.BLANK and nearness.from_original < error:
         return Finding.EMPTY
     # An encoder need not code a fill that is within its error of the frame before.
-    may_be_fill = change.from_pure <= limits.SPECK_ERROR and change.from_original > limits.BLANK
-    if _is_near_original(change, error) and not may_be_fill:
+    may_be_fill = nearness.from_pure <= limits.SPECK_ERROR and nearness.from_original > limits.BLANK
+    if _is_near_original(nearness, error) and not may_be_fill:
         return Finding.VISIBLE
     is_pure = abs(measures.tint(float(after.mean()))) < limits.RIPPLE
     ripple = limits.PURE_SPECK_RIPPLE if is_pure else limits.RIPPLE
-    return Finding.FILLED if change.spread_after <= ripple else Finding.COARSE
+    return Finding.FILLED if nearness.spread <= ripple else Finding.COARSE
 
 
 def judge_solid(original: Image, pixel: Image) -> Finding:
@@ -82,14 +87,14 @@ def may_be_mask(target: float, cover: float, ripple: float) -> bool:
     return ripple <= abs(cover - pure) <= limits.MASK_SHARE * abs(target - pure)
 
 
-def _is_near_original(change: Change, error: float) -> bool:
+def _is_near_original(nearness: Nearness, error: float) -> bool:
     """A black fill is near a dark target too, but it is nearer to black."""
-    return change.from_original < min(error, change.from_pure)
+    return nearness.from_original < min(error, nearness.from_pure)
 
 
-def _keeps_spread(change: Change) -> bool:
+def _keeps_spread(change: Change, nearness: Nearness) -> bool:
     """Whether a pattern is left that is about as strong as the original's, and follows it."""
-    is_strong = change.spread_after >= limits.KEPT_SPREAD * change.spread_before
+    is_strong = nearness.spread >= limits.KEPT_SPREAD * change.spread_before
     return is_strong and change.spread_of_difference < change.spread_before
 
 
