@@ -76,6 +76,8 @@ class Coverage(NamedTuple):
         pure = measures.nearer_end(level)
         if abs(level - pure) < limits.RIPPLE and abs(mean(before, core) - pure) < limits.DIM:
             left |= _left_beside_fill(regions, pure, np.abs(after - pure), limits.DIM_RIPPLE)
+        if not left.any():
+            return cls(filled, left, mean(filled, core), 0, 0)
         return cls(
             filled, left, mean(filled, core), mean(left, core), mean(left, regions.grid.heart)
         )
@@ -168,8 +170,8 @@ def _left_beside_fill(regions: Regions, level: float, off_level: Levels, ripple:
     before, after, core = regions.before[0], regions.after[0], regions.grid.core
     filled = off_level <= ripple
     share = mean(filled, core)
-    is_even = mean(off_level <= ripple / 3, core) >= limits.EVEN_FILL * share
-    if not (is_even and limits.PARTLY_SOLID <= share <= 1 - limits.LINKING):
+    is_partial = limits.PARTLY_SOLID <= share <= 1 - limits.LINKING
+    if not is_partial or mean(off_level <= ripple / 3, core) < limits.EVEN_FILL * share:
         return np.zeros_like(filled)
     allowed = np.minimum(limits.LEFT_SHARE * np.abs(before - level), limits.LEFT_LEVELS)
     left = (np.abs(after - before) < allowed) & ~filled
