@@ -138,6 +138,13 @@ def test_a_cut_anywhere_leaves_only_whole_frames(tmp_path, rng, name):
         assert {frame.tobytes() for frame in everything(open_source(path))} <= whole
 
 
+@pytest.mark.parametrize("setting", ["wpp=0", "slices=2", "aud=1:hash=1"])
+def test_whole_hevc_is_not_taken_for_cut(tmp_path, setting):
+    options = {"x265-params": f"log-level=none:{setting}"}
+    source = open_source(encode(tmp_path / "a.ts", scene(9, 256, 192), "libx265", options=options))
+    assert (len(source), source.notes) == (9, ())
+
+
 def test_data_appended_by_a_camera_is_no_damage(tmp_path):
     for name in ("a.mp4", "a.mkv", "a.avi"):
         path = encode(tmp_path / name)

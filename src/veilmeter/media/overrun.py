@@ -10,6 +10,9 @@ from veilmeter.media.container import open_container, picture_stream
 from veilmeter.media.decoder import Numbered, decode_numbered, packets_from
 
 _FILLER = b"\x55" * 64
+_START_CODE = b"\0\0\1"
+#: Units of a lower type hold parts of a picture.
+_SLICE_TYPES = 32
 
 
 def reads_past_its_end(path: Path, track: int, keyframes: Sequence[int], stop: int) -> bool:
@@ -24,10 +27,15 @@ def reads_past_its_end(path: Path, track: int, keyframes: Sequence[int], stop: i
     return False
 
 
+def _ends_in_slice(packet: bytes) -> bool:
+    """A message that follows the picture, such as its checksum, shows that the picture is whole."""
+    return int.from_bytes(packet.rpartition(_START_CODE)[2][:1]) >> 1 < _SLICE_TYPES
+
+
 def _last_picture(path: Path, track: int, packets: range, filler: bytes) -> bytes | None:
     def lengthened(numbered: Numbered) -> Numbered:
         for number, packet in numbered:
-            last = number == packets[-1]
+            last = number == packets[-1] and _ends_in_slice(bytes(packet))
             yield number, av.Packet(bytes(packet).rstrip(b"\0") + filler) if last else packet
 
     with open_container(path) as container, suppress(av.FFmpegError):
