@@ -183,9 +183,11 @@ def test_a_protected_file_is_not_audited_scaled_down(tmp_path):
         audited(source, tmp_path / "copy.ts")
 
 
-@pytest.mark.parametrize("suffix", [".ts", ".mkv"])
+@pytest.mark.parametrize("suffix", [".ts", ".mkv", ".mp4"])
 def test_a_lost_tail_is_told_and_only_an_original_may_have_one(tmp_path, suffix):
-    source, out = encode(tmp_path / f"in{suffix}", sound="aac"), tmp_path / f"out{suffix}"
+    fragments = {"movflags": "frag_keyframe+empty_moov"} if suffix == ".mp4" else None
+    source = encode(tmp_path / f"in{suffix}", sound="aac", container=fragments)
+    out = tmp_path / f"out{suffix}"
     os.truncate(source, source.stat().st_size * 3 // 4 | 1)
     result = published(source, out, keep_audio=True)
     assert any("cut short" in note for note in result.files[0].notes)
@@ -329,3 +331,29 @@ def test_a_still_s_pixel_shape_is_that_of_the_upright_picture(tmp_path, suffix, 
     source = open_source(tmp_path / f"a{suffix}")
     assert source.pixel_shape == pytest.approx(shape, 0.001)
     assert source.orientations[0].transpose == (turn == 6)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+@pytest.mark.parametrize(
+    ("kind", "private", "box"),
+    [(2, (0, 0, 4), b"cbmp"), (1, (0, 0, 0, 2**30, 2**30), b"equi")],
+    ids=["cube", "half"],
+)
+def test_other_projections_are_kept(tmp_path, suffix, kind, private, box):
+    numbers = struct.pack(f">{len(private)}I", *private)
+    inner = bytes([0x76, 0x71, 0x81, kind, 0x76, 0x72, 0x80 | len(numbers)]) + numbers
+    element = bytes([0x76, 0x70, 0x80 | len(inner)]) + inner
+    source = with_video_elements(live(tmp_path / "in.mkv", scene(3, 128, 64)), element)
+    published(source, tmp_path / f"out{suffix}")
+    assert (box * (suffix == ".mp4") + numbers) in (tmp_path / f"out{suffix}").read_bytes()
+
+
+def test_a_matrix_tag_that_means_nothing_is_ignored(tmp_path):
+    def tag(file):
+        file.streams.video[0].codec_context.colorspace = 3
+
+    tagged = encode(tmp_path / "a.mp4", scene(2), prepare=tag)
+    assert np.array_equal(
+        everything(open_source(tagged)), decode(encode(tmp_path / "b.mp4", scene(2)))
+    )
+    published(tagged, tmp_path / "out.mp4")
