@@ -16,8 +16,8 @@ import numpy as np
 
 from benchmarks.timing import CORES, VEILMETER, header, process, row
 from veilmeter.annotations import write_mot
-from veilmeter.boxes import Boxes
-from veilmeter.images import resized
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.images import resized
 from veilmeter.media import open_source
 from veilmeter.media.encoding import choose_encoding
 from veilmeter.media.writer import write_h264

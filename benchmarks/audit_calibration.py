@@ -17,15 +17,15 @@ import cv2
 import numpy as np
 
 from benchmarks.timing import data, header, row
+from veilmeter.core.images import resized, to_rgb
 from veilmeter.filters import parse_settings
-from veilmeter.images import resized, to_rgb
 from veilmeter.jobs.audit.judging import judge_target
-from veilmeter.jobs.audit.picture import Pixels, Placed, read_pictures
-from veilmeter.jobs.audit.placement import Placement
 from veilmeter.jobs.audit.rows import STATES
 from veilmeter.media import footage_files, open_source
 from veilmeter.media.orientation import Orientation
 from veilmeter.media.writer import write_h264
+from veilmeter.vision.align.picture import Pixels, Placed, read_pictures
+from veilmeter.vision.align.placement import Placement
 from veilmeter.vision.detect import YuNet
 from veilmeter.vision.recognize import Face
 from veilmeter.vision.recognize.choice import choose_recognizers

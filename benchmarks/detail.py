@@ -14,7 +14,7 @@ import numpy as np
 import veilmeter
 from benchmarks.detail_settings import DEVELOPMENT, HELD_OUT
 from benchmarks.timing import data, header, row
-from veilmeter.images import to_grey
+from veilmeter.core.images import to_grey
 from veilmeter.media import open_source
 
 RISKS = {

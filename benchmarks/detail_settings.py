@@ -14,8 +14,8 @@ import numpy as np
 from skimage import transform
 
 from veilmeter import CustomFilter
+from veilmeter.core.images import to_grey, to_rgb
 from veilmeter.filters import parse_setting
-from veilmeter.images import to_grey, to_rgb
 from veilmeter.portrait import FACE, portrait
 
 STRANGER = portrait()[FACE[1] : FACE[3], FACE[0] : FACE[2]]

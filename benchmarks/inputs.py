@@ -7,7 +7,7 @@ from benchmarks.timing import data
 from benchmarks.track import FACE, HEAD
 from veilmeter import Boxes
 from veilmeter.annotations import write_mot
-from veilmeter.images import resized
+from veilmeter.core.images import resized
 from veilmeter.media import open_source
 from veilmeter.media.writer import write_h264
 

@@ -16,8 +16,8 @@ from benchmarks.timing import CORES, VEILMETER, data, header, process, row, seco
 from veilmeter.annotations import write_mot
 from veilmeter.execution import Runner, fingerprint
 from veilmeter.jobs.evaluate.totals import Totals
-from veilmeter.jobs.targets import Targets
 from veilmeter.media import open_source
+from veilmeter.pipeline.scored import ScoredBoxes
 
 INTENSITY = "5:95:10"
 
@@ -79,7 +79,7 @@ def chunk_costs(work):
     with LocalCluster(n_workers=CORES, threads_per_worker=1, **options) as cluster:
         row("Dask: the same", 1e3 * per_chunk(scheduler=cluster.scheduler_address) / count)
     boxes = veilmeter.Boxes.of(np.arange(6 * count) // 6, [[0, 0, 1, 1]] * 6 * count)
-    targets = Targets.of(open_source(np.zeros((count, 8, 8), np.uint8)), boxes, "given")
+    targets = ScoredBoxes.of(open_source(np.zeros((count, 8, 8), np.uint8)), boxes, "given")
     totals = Totals(targets, [list(range(302))], work, 0, per_box=False)
     row(
         "add to the totals",

@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks.timing import CORES, VEILMETER, data, header, process, row
 from veilmeter import Boxes, read_boxes
-from veilmeter.images import resized
+from veilmeter.core.images import resized
 from veilmeter.media import open_source
 from veilmeter.media.writer import write_h264
 

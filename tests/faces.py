@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from veilmeter.images import resized
+from veilmeter.core.images import resized
 from veilmeter.portrait import FACE, portrait
 from veilmeter.vision.models import YUNET
 

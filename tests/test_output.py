@@ -15,9 +15,9 @@ import veilmeter
 from tests.apply.test_folders import ROW, names, outcomes, put
 from tests.media.clips import encode, scene
 from veilmeter import CustomFilter, InputError, VeilmeterError
+from veilmeter.core.output import LISTING, Inputs, claimed, staged_file, staged_folder
 from veilmeter.media.encoding import CONTAINERS
 from veilmeter.media.still import STILL_FORMATS
-from veilmeter.output import LISTING, Inputs, claimed, staged_file, staged_folder
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's names and limits")
 COMMANDS = {

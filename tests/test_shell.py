@@ -5,7 +5,7 @@ from pathlib import Path
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from veilmeter.shell import command_line
+from veilmeter.core.shell import command_line
 
 
 @given(st.lists(st.binary(max_size=8).map(lambda word: word.replace(b"\0", b"")), min_size=1))

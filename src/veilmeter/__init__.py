@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from veilmeter.api.recommend import recommend as recommend
     from veilmeter.api.report import report as report
     from veilmeter.api.track import track as track
-    from veilmeter.boxes import Boxes as Boxes
-    from veilmeter.errors import InputError as InputError
-    from veilmeter.errors import VeilmeterError as VeilmeterError
+    from veilmeter.core.boxes import Boxes as Boxes
+    from veilmeter.core.errors import InputError as InputError
+    from veilmeter.core.errors import VeilmeterError as VeilmeterError
     from veilmeter.filters.custom import CustomFilter as CustomFilter
     from veilmeter.metrics.pair import detail as detail
     from veilmeter.metrics.pair import protection as protection
@@ -48,10 +48,10 @@ _HOMES = {
     "detail": "metrics.pair",
     "load_result": "results.load",
     "read_boxes": "annotations",
-    "Boxes": "boxes",
+    "Boxes": "core.boxes",
     "CustomFilter": "filters.custom",
-    "InputError": "errors",
-    "VeilmeterError": "errors",
+    "InputError": "core.errors",
+    "VeilmeterError": "core.errors",
 }
 __all__ = ["__version__", *_HOMES]
 

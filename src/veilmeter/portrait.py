@@ -5,7 +5,7 @@ from importlib.metadata import distribution
 import numpy as np
 from PIL import Image as Pillow
 
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 
 #: Left, top, right and bottom of the face.
 FACE = (168, 110, 360, 338)

@@ -3,7 +3,7 @@ import PIL.Image
 import pytest
 
 import veilmeter
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 
 
 def extent(mask):

@@ -11,8 +11,8 @@ import veilmeter
 from tests.annotations.helpers import footage, rows
 from tests.annotations.test_tree_formats import task
 from veilmeter.annotations import BoxOptions, boxes_for, read_boxes, write_mot
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
 from veilmeter.media import open_source
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.annotations.helpers import footage
 from veilmeter.annotations import BoxOptions, boxes_for, read_boxes
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.media import open_source
 
 KINDS = "mot cvat coco yolo voc label_studio kitti vot_otb viper idl cvml supervision_csv"

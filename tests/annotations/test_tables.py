@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from tests.annotations.helpers import footage, rows
 from veilmeter.annotations import boxes_for, read_boxes, read_table, write_mot
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
 
 CLEAN = "1,1,11.5,21,30,40,1,-1,-1,-1\n1,2,51,21,30.25,40,0,-1,-1,-1\n2,1,13,21,30,40,1,-1,-1,-1\n"
 ROWS = [[0, 1, 10.5, 20, 30, 40], [0, 2, 50, 20, 30.25, 40], [1, 1, 12, 20, 30, 40]]

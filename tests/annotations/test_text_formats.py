@@ -4,7 +4,7 @@ import pytest
 
 from tests.annotations.helpers import footage, rows
 from veilmeter.annotations import BoxOptions, boxes_for, read_boxes
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 SIZE = (200, 100)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.annotations.helpers import footage, rows
 from veilmeter.annotations import BoxOptions, boxes_for, read_boxes
 from veilmeter.annotations.shapes import enclosing, turned
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 BOX = 'xtl="10" ytl="20" xbr="30" ybr="60"'
 

@@ -4,8 +4,8 @@ import pytest
 
 from tests.annotations.helpers import footage, rows
 from veilmeter.annotations import BoxOptions, boxes_for, read_boxes
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
 
 TABLE = "frame_index,x,y,w,h,label,score\n0,1,1,5,5,person,.9\n4,1,1,5,5,car,.2\n20,1,1,5,5,bus,\n"
 

@@ -6,7 +6,7 @@ from PIL import Image
 
 import veilmeter
 from tests.media.clips import decode, encode, scene
-from veilmeter.images import resized
+from veilmeter.core.images import resized
 from veilmeter.media import open_source
 from veilmeter.portrait import FACE, portrait
 

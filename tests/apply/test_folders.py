@@ -13,9 +13,9 @@ import veilmeter
 from tests.execution.conftest import cluster  # noqa: F401
 from tests.media.clips import encode, everything, scene
 from veilmeter import Boxes, CustomFilter, InputError
+from veilmeter.core.output import LISTING
 from veilmeter.jobs.apply import batch
 from veilmeter.media import open_source
-from veilmeter.output import LISTING
 
 ROW = "1,1,11,11,20,20,1,-1,-1,-1\n"
 INSIDE = np.s_[10:30, 10:30]

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 
 from tests.pictures import PORTRAIT
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 from veilmeter.portrait import FACE
 
 SIZE = 320, 240

@@ -6,11 +6,11 @@ import pytest
 
 import veilmeter
 from tests.audit.footage import clip, scene, treated, write
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 from veilmeter.execution import Runner
-from veilmeter.jobs.protected import ProtectedFootage
-from veilmeter.jobs.targets import Targets
+from veilmeter.jobs.evaluate.protected import ProtectedFootage
 from veilmeter.media import open_source
+from veilmeter.pipeline.scored import ScoredBoxes
 
 
 def border(frame, top, bottom, left, right):
@@ -158,7 +158,7 @@ def test_a_partner_gives_each_box_its_patch_and_none_where_the_frame_was_dropped
     frames, boxes = clip(12)
     inverted = treated(frames, boxes, lambda region: 255 - region)
     kept = [np.rot90(frame) for number, frame in enumerate(inverted) if number != 5]
-    targets = Targets.of(open_source(frames), Boxes.sorted(boxes), "given")
+    targets = ScoredBoxes.of(open_source(frames), Boxes.sorted(boxes), "given")
     partner = ProtectedFootage("tool", kept, targets, Runner(1))
     for row, patch in enumerate(partner.patches(range(12))):
         left, top, right, bottom = targets.corners[row]

@@ -13,7 +13,7 @@ from tests.audit.footage import clip, mosaic, scene, treated, write
 from tests.browser import PHONE, chromium, open_page, overflows  # noqa: F401
 from tests.pictures import PORTRAIT
 from veilmeter.annotations import write_mot
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 from veilmeter.jobs.audit import job
 from veilmeter.jobs.audit.search import Search
 from veilmeter.media import open_source

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import veilmeter
 from tests.audit.footage import clip, ellipse, leaving, mosaic, noise, only_colour, treated, write
 from tests.pictures import PORTRAIT
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 from veilmeter.jobs.audit.judging import FINDINGS
 from veilmeter.jobs.audit.rows import EXPOSED, ROW, states
 from veilmeter.jobs.audit.transients import without_transients

@@ -7,7 +7,7 @@ import pytest
 import veilmeter
 from tests.audit.footage import clip, leaving, treated, write
 from tests.audit.test_exposure import audit
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 
 
 def dimmed(gain, end=0, count=3):

@@ -14,7 +14,7 @@ import veilmeter
 from tests.audit.footage import clip, mosaic, scene, treated, write
 from tests.browser import PHONE, chromium, open_page, overflows  # noqa: F401
 from veilmeter.annotations import write_mot
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 from veilmeter.media import open_source
 
 FRAMES, BOXES = clip(8)

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from tests.media.clips import encode, everything, scene
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.media import footage_files, limits, open_source
 from veilmeter.media.still import register_heif
 

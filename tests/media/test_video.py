@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.media.clips import decode, encode, everything, scene, stored_frames
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.media import decoder, index, open_source
 
 OPEN_GOP = {"x264-params": "keyint=8:open-gop=1:bframes=3:b-adapt=0"}

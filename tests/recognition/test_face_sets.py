@@ -9,8 +9,8 @@ import pytest
 
 from tests.recognition.sets import made_up_people, measure, save, write_people
 from veilmeter import InputError
-from veilmeter.jobs.faces.sets import SetOptions, open_face_set
-from veilmeter.jobs.faces.sets.research import read_eye_table
+from veilmeter.datasets.faces import SetOptions, open_face_set
+from veilmeter.datasets.faces.research import read_eye_table
 
 
 def touch(folder, *names):

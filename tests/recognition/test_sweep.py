@@ -20,11 +20,11 @@ from tests.recognition.sets import (
     write_people,
 )
 from veilmeter import CustomFilter, InputError
+from veilmeter.core.geometry import iou
 from veilmeter.filters import parse_setting
 from veilmeter.jobs.faces import attack, scenes
 from veilmeter.jobs.faces.search import still_detected
 from veilmeter.vision.detect import ViolaJones
-from veilmeter.vision.overlap import iou
 
 
 def invert(region):

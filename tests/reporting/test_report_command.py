@@ -1,7 +1,7 @@
 import json
 
 from tests.reporting.made_up import result, sweep
-from veilmeter.output import staged_folder
+from veilmeter.core.output import staged_folder
 
 
 def stored(folder):

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import cv2
 import numpy as np
 
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 from veilmeter.media import open_source
 
 FRAMES = 6

@@ -10,7 +10,7 @@ from PIL import Image
 import veilmeter
 from tests.evaluate.footage import clip, mot_folder
 from tests.study.panel import FRAMES, crowd
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 from veilmeter.filters import parse_setting
 from veilmeter.media import open_source
 from veilmeter.portrait import portrait

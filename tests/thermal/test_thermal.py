@@ -8,9 +8,9 @@ import veilmeter
 from tests.media.clips import encode, scene
 from tests.pictures import picture
 from veilmeter import Boxes, InputError
-from veilmeter.images import to_grey
-from veilmeter.jobs.thermal.calibration import fit_point_pairs, read_homography
-from veilmeter.jobs.thermal.timing import pair_frames
+from veilmeter.core.images import to_grey
+from veilmeter.jobs.evaluate.thermal.calibration import fit_point_pairs, read_homography
+from veilmeter.jobs.evaluate.thermal.timing import pair_frames
 from veilmeter.media import open_source
 from veilmeter.vision.registration import mapped_corners
 

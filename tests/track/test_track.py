@@ -6,12 +6,12 @@ import veilmeter
 from tests.execution.conftest import cluster  # noqa: F401
 from tests.faces import needs_yunet, paste_face, plain
 from tests.media.clips import encode, scene
+from veilmeter.core.geometry import intersections, iou
+from veilmeter.core.images import to_grey
 from veilmeter.execution import Runner
-from veilmeter.images import to_grey
-from veilmeter.jobs.track import TrackOptions, find_faces
 from veilmeter.media import open_source
+from veilmeter.pipeline.search import TrackOptions, find_faces
 from veilmeter.vision.detect import ViolaJones
-from veilmeter.vision.overlap import intersections, iou
 
 pytestmark = needs_yunet
 
@@ -86,7 +86,7 @@ def test_threads_and_a_cluster_change_nothing(video, cluster):  # noqa: F811
 
 def test_chunks_change_nothing(video, monkeypatch):
     usual = veilmeter.track(video)
-    monkeypatch.setattr("veilmeter.jobs.track.CHUNK_PIXELS", 1)
+    monkeypatch.setattr("veilmeter.pipeline.search.CHUNK_PIXELS", 1)
     same(veilmeter.track(video), usual)
 
 
@@ -147,7 +147,7 @@ def test_evaluate_tracks_only_the_frames_asked_for_and_records_the_detector(vide
 
 
 def test_faceocc1_is_covered_in_every_frame_and_not_too_widely(data):
-    from veilmeter.jobs.apply.cover import DEFAULT_MARGIN
+    from veilmeter.pipeline.painting import DEFAULT_MARGIN
 
     true = veilmeter.read_boxes(data / "FaceOcc1/groundtruth_rect.txt").xywh
     tracks = veilmeter.track(data / "FaceOcc1/video.mp4")

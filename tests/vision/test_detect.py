@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from tests.faces import needs_yunet, paste_face, plain
-from veilmeter.errors import InputError
-from veilmeter.images import to_grey
+from veilmeter.core.errors import InputError
+from veilmeter.core.geometry import iou
+from veilmeter.core.images import to_grey
 from veilmeter.portrait import portrait
 from veilmeter.vision.detect import Faces, ViolaJones, YuNet, choose_detector
 from veilmeter.vision.detect.second_look import turned_look
 from veilmeter.vision.models import YUNET
-from veilmeter.vision.overlap import iou
 
 
 @needs_yunet

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from huggingface_hub import constants, file_download
 
-from veilmeter.errors import VeilmeterError
+from veilmeter.core.errors import VeilmeterError
 from veilmeter.vision.detect import choose_detector
 from veilmeter.vision.models import YUNET
 

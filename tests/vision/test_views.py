@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.faces import plain
 from tests.media.clips import scene
-from veilmeter.images import to_grey
+from veilmeter.core.images import to_grey
 from veilmeter.vision.detect import Faces
 from veilmeter.vision.views import Geometry, search_views
 from veilmeter.vision.views.fields import fields

@@ -2,7 +2,6 @@
 
 from veilmeter.annotations.detect import FORMATS
 from veilmeter.annotations.formats.mot import write_mot
-from veilmeter.annotations.notes import keeping_notes, note
 from veilmeter.annotations.reading import boxes_for, read_boxes
 from veilmeter.annotations.request import BoxOptions
 from veilmeter.annotations.table import Table, read_table, read_toml
@@ -12,8 +11,6 @@ __all__ = [
     "BoxOptions",
     "Table",
     "boxes_for",
-    "keeping_notes",
-    "note",
     "read_boxes",
     "read_table",
     "read_toml",

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from veilmeter.annotations.rows import check_count
-from veilmeter.boxes import UNTRACKED, Boxes
+from veilmeter.core.boxes import UNTRACKED, Boxes
 
 
 def to_cover(boxes: Boxes, frame_count: int) -> Boxes:

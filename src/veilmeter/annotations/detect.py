@@ -18,7 +18,7 @@ from veilmeter.annotations.table import (
     read_bytes,
     read_text,
 )
-from veilmeter.errors import InputError, unknown_name
+from veilmeter.core.errors import InputError, unknown_name
 
 _XML_ROOTS = {"annotations": "cvat", "annotation": "voc", "viper": "viper", "dataset": "cvml"}
 # MOT's documentation writes its header as "<frame>, <id>, ...".

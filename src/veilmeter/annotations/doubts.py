@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from veilmeter.annotations.notes import note
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.boxes import UNTRACKED, Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import UNTRACKED, Boxes
+from veilmeter.core.errors import InputError
+from veilmeter.core.notes import note
 
 #: The values of `--boxes-reading`, with what each stands for.
 READINGS = {

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.annotations.doubts import unsettled
-from veilmeter.annotations.notes import note
 from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import BoxOptions, Footage
 from veilmeter.annotations.rows import FRACTIONS
+from veilmeter.core.notes import note
 
 
 def is_turned(footage: Footage) -> bool:

@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from veilmeter.annotations.limits import MAX_FRAME, MAX_PIXEL
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 Shape = TypeVar("Shape")
 FrameNumber = Annotated[int, Field(ge=0, le=MAX_FRAME)]

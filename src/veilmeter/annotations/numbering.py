@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.annotations.doubts import unsettled
-from veilmeter.annotations.notes import note
 from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import BoxOptions, Footage
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
+from veilmeter.core.notes import note
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})([^0-9]*)\.\w+", re.DOTALL)
 #: Boxes fit a frame step if they reach this share of the frames that it would leave.

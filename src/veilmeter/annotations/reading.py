@@ -16,13 +16,13 @@ from veilmeter.annotations.detect import read_any
 from veilmeter.annotations.doubts import COVERED_EVERY_WAY, FormatDoubt, united
 from veilmeter.annotations.fitting import fitted, scaled
 from veilmeter.annotations.matching import by_image_name, by_name_number, folded
-from veilmeter.annotations.notes import note
 from veilmeter.annotations.numbering import by_frame_number
 from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import BoxOptions, Footage, Request
 from veilmeter.annotations.rows import FRACTIONS
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError, unknown_name
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError, unknown_name
+from veilmeter.core.notes import note
 
 AnyBoxes = TypeVar("AnyBoxes", bound=Boxes)
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

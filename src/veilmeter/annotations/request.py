@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from veilmeter.annotations.doubts import READINGS, FormatDoubt, question
 from veilmeter.annotations.limits import MAX_FRAME
-from veilmeter.annotations.notes import note
-from veilmeter.errors import InputError, unknown_name
+from veilmeter.core.errors import InputError, unknown_name
+from veilmeter.core.notes import note
 
 
 class Footage(Protocol):

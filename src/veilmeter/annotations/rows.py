@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from veilmeter.annotations.limits import MAX_BOXES, MAX_FRAME, MAX_PIXEL
 from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.shapes import Box
-from veilmeter.boxes import UNTRACKED
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import UNTRACKED
+from veilmeter.core.errors import InputError
 
 #: `drawn_on` for coordinates that are fractions of the frame.
 FRACTIONS = (1.0, 1.0)

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.annotations.limits import MAX_BYTES, MAX_TOML_BYTES
-from veilmeter.annotations.notes import note
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
+from veilmeter.core.notes import note
 
 # A spreadsheet's error in the first cell, such as #DIV/0! or #N/A, starts no comment.
 _COMMENT = re.compile(r'(?!#[A-Z/0]+[!?]|#N/A|#+"?[,;\t]"?-?\d)(#+|%|//)')

@@ -8,7 +8,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from veilmeter.annotations.limits import MAX_XML_DEPTH
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 
 class Node(Element):

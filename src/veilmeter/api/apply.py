@@ -9,21 +9,21 @@ from typing import Any
 from numpy.typing import NDArray
 
 from veilmeter.api.arguments import box_options
-from veilmeter.boxes import TRACKED_FACES
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import TRACKED_FACES
+from veilmeter.core.errors import InputError
+from veilmeter.core.output import Claim, claimed, staged_file
 from veilmeter.execution import Runner, fingerprint
 from veilmeter.filters import FilterLike, parse_setting
 from veilmeter.jobs.apply.batch import Batch
-from veilmeter.jobs.apply.cover import DEFAULT_MARGIN, Cover
 from veilmeter.jobs.apply.earlier import check_outputs, own_files
 from veilmeter.jobs.apply.item import ApplyOptions, cover_item
 from veilmeter.jobs.apply.plan import Plan, make_plan
-from veilmeter.jobs.inputs import describe_input
-from veilmeter.jobs.targets import BoxesLike
-from veilmeter.jobs.track import TrackOptions
 from veilmeter.media import SourceLike
 from veilmeter.metrics import DETAIL_VERSION
-from veilmeter.output import Claim, claimed, staged_file
+from veilmeter.pipeline.inputs import describe_input
+from veilmeter.pipeline.painting import DEFAULT_MARGIN, Cover
+from veilmeter.pipeline.scored import BoxesLike
+from veilmeter.pipeline.search import TrackOptions
 from veilmeter.results.apply import ApplyResult, FileOutcome
 from veilmeter.vision.detect import DetectorLike
 

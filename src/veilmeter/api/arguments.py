@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from veilmeter.annotations import BoxOptions
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 
 def box_options(

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
-from veilmeter.annotations import BoxOptions, keeping_notes
+from veilmeter.annotations import BoxOptions
 from veilmeter.api.arguments import box_options
 from veilmeter.api.publish import measuring
-from veilmeter.errors import InputError, unknown_name
+from veilmeter.core.errors import InputError, unknown_name
+from veilmeter.core.notes import keeping_notes
 from veilmeter.jobs.audit.commands import Command, Request, as_options
 from veilmeter.jobs.audit.given import write_all_boxes
 from veilmeter.jobs.audit.item import AuditOptions
@@ -20,9 +21,9 @@ from veilmeter.jobs.audit.plan import make_plan
 from veilmeter.jobs.audit.sample import sample_frames
 from veilmeter.jobs.audit.steps import next_steps, write_covers
 from veilmeter.jobs.audit.verdict import ACCEPTABLE
-from veilmeter.jobs.inputs import describe_input
-from veilmeter.jobs.targets import BoxesLike
 from veilmeter.media import Source, SourceLike
+from veilmeter.pipeline.inputs import describe_input
+from veilmeter.pipeline.scored import BoxesLike
 from veilmeter.results.audit import AuditResult
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ def audit(
     faces, searcher = None, None
     # Given boxes, unsearched, need no network loaded.
     if boxes is None and not (isinstance(first.original, Source) and first.original.default_boxes):
-        from veilmeter.jobs.track import TrackOptions
+        from veilmeter.pipeline.search import TrackOptions
 
         faces = TrackOptions(detector)
     if search:

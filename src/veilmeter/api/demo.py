@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from veilmeter.api.evaluate import evaluate
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 from veilmeter.media import Source, open_source
 from veilmeter.portrait import FACE, portrait
 from veilmeter.results.base import Result

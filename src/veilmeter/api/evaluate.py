@@ -4,20 +4,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from time import time_ns
 
-from veilmeter.annotations import keeping_notes
 from veilmeter.api.publish import measuring
 from veilmeter.api.sequences import plan_sequences
-from veilmeter.boxes import TRACKED_FACES
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import TRACKED_FACES
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image
+from veilmeter.core.notes import keeping_notes
+from veilmeter.datasets.sequences import Entry
 from veilmeter.filters import FilterLike, Intensities, parse_settings
-from veilmeter.images import Image
-from veilmeter.jobs.dataset import Entry
 from veilmeter.jobs.evaluate import ScoredSequence, evaluate_sequences
-from veilmeter.jobs.inputs import describe_input
-from veilmeter.jobs.targets import BoxesLike
-from veilmeter.jobs.thermal.calibration import NumbersLike
-from veilmeter.jobs.track import TrackOptions
+from veilmeter.jobs.evaluate.thermal.calibration import NumbersLike
 from veilmeter.media import SourceLike
+from veilmeter.pipeline.inputs import describe_input
+from veilmeter.pipeline.scored import BoxesLike
+from veilmeter.pipeline.search import TrackOptions
 from veilmeter.results.evaluate import EvaluateResult
 from veilmeter.vision.detect import DEFAULT_DETECTOR, DetectorLike
 

@@ -8,10 +8,10 @@ from time import time_ns
 from typing import Any
 
 from veilmeter.api.publish import measuring
-from veilmeter.errors import InputError, VeilmeterError
+from veilmeter.core.errors import InputError, VeilmeterError
+from veilmeter.datasets.faces import FacesLike, SetOptions, open_face_set
 from veilmeter.filters import FilterLike, Intensities, parse_settings
 from veilmeter.jobs.faces.job import NOT_AT_HAND, measure_faces
-from veilmeter.jobs.faces.sets import FacesLike, SetOptions, open_face_set
 from veilmeter.results.faces import FacesResult
 from veilmeter.vision.detect import Detector, DetectorLike, ViolaJones, YuNet, choose_detector
 from veilmeter.vision.recognize.choice import RecognizerLike, choose_recognizers

@@ -7,13 +7,13 @@ from time import time_ns
 
 from veilmeter.annotations import boxes_for
 from veilmeter.api.arguments import box_options
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
+from veilmeter.core.output import Inputs, staged_file
 from veilmeter.jobs.preview import Preview, draw_preview
-from veilmeter.jobs.targets import chosen_frames
 from veilmeter.media import SourceLike, open_source
 from veilmeter.media.still_writer import save_picture
-from veilmeter.output import Inputs, staged_file
+from veilmeter.pipeline.scored import chosen_frames
 
 
 def preview(

@@ -10,10 +10,10 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from veilmeter.core.images import Image
+from veilmeter.core.output import Inputs, claimed, staged_folder
 from veilmeter.execution import Runner
 from veilmeter.filters import Filter
-from veilmeter.images import Image
-from veilmeter.output import Inputs, claimed, staged_folder
 from veilmeter.results.base import Result
 
 

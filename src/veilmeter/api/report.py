@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image
-from veilmeter.output import staged_folder
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image
+from veilmeter.core.output import staged_folder
 from veilmeter.reporting import REPORT, write_report
 from veilmeter.reporting.pictures import load_pictures
 from veilmeter.results.audit import AuditResult

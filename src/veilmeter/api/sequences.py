@@ -10,14 +10,14 @@ from pydantic import JsonValue
 
 from veilmeter.annotations import BoxOptions
 from veilmeter.api.arguments import box_options
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
+from veilmeter.datasets.sequences import Entry, entries_of, shared_out
 from veilmeter.execution import Runner
-from veilmeter.jobs.dataset import Entry, entries_of, shared_out
 from veilmeter.jobs.evaluate import Partner, ScoredSequence
-from veilmeter.jobs.targets import find_targets
-from veilmeter.jobs.thermal import ThermalOptions, thermal_partners
-from veilmeter.jobs.track import TrackOptions
+from veilmeter.jobs.evaluate.thermal import ThermalOptions, thermal_partners
 from veilmeter.media import Source, open_source
+from veilmeter.pipeline.scored import find_targets
+from veilmeter.pipeline.search import TrackOptions
 from veilmeter.results.evaluate import CUMULATIVE
 
 
@@ -75,7 +75,9 @@ class PlannedSequence:
                 targets, self.thermal, self.lining_up, self.reading, runner
             )
         for name, given in self.entry.protected.items():
-            from veilmeter.jobs.protected import ProtectedFootage  # brings in all of `audit`
+            from veilmeter.jobs.evaluate.protected import (
+                ProtectedFootage,  # brings in all of `audit`
+            )
 
             partners.append(ProtectedFootage(name, given, targets, runner))
         return ScoredSequence(self.name, targets, tuple(partners))

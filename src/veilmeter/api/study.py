@@ -8,9 +8,10 @@ from pathlib import Path
 from time import time_ns
 from typing import TYPE_CHECKING
 
-from veilmeter.annotations import boxes_for, keeping_notes, note
-from veilmeter.errors import InputError, require_extra
-from veilmeter.output import Inputs, staged_folder
+from veilmeter.annotations import boxes_for
+from veilmeter.core.errors import InputError, require_extra
+from veilmeter.core.notes import keeping_notes, note
+from veilmeter.core.output import Inputs, staged_folder
 from veilmeter.rating import database, questions
 from veilmeter.rating.design import MEDIA, Design
 
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
     from veilmeter.api.sequences import PlannedSequence
     from veilmeter.execution import Runner
     from veilmeter.filters import FilterLike, Intensities
-    from veilmeter.jobs.targets import BoxesLike
     from veilmeter.media import SourceLike
+    from veilmeter.pipeline.scored import BoxesLike
     from veilmeter.rating.create import Footage
     from veilmeter.results.study import StudyResult
 
@@ -68,9 +69,9 @@ def create(
         InputError: an input cannot be used, or `out` holds a study with raters.
     """
     from veilmeter.api.sequences import plan_sequences
+    from veilmeter.datasets.sequences import Entry
     from veilmeter.execution import Runner
     from veilmeter.filters import parse_settings
-    from veilmeter.jobs.dataset import Entry
     from veilmeter.rating.create import create_study
     from veilmeter.rating.line_ups import Sightings, pictured_people
 
@@ -137,7 +138,7 @@ def _earlier_study(folder: Path) -> list[Path]:
 
 
 def _footage(plan: PlannedSequence, runner: Runner, whole_frame: bool) -> Footage:
-    from veilmeter.jobs.targets import find_targets
+    from veilmeter.pipeline.scored import find_targets
     from veilmeter.rating.create import Footage
 
     if plan.thermal or plan.entry.protected:

@@ -6,12 +6,12 @@ from pathlib import Path
 from time import time_ns
 
 from veilmeter.annotations import write_mot
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.output import Inputs, check_target, claimed, staged_file
 from veilmeter.execution import Runner
-from veilmeter.jobs.track import TrackOptions, find_faces
 from veilmeter.media import Source, SourceLike, open_source
 from veilmeter.media.folders import footage_files
-from veilmeter.output import Inputs, check_target, claimed, staged_file
+from veilmeter.pipeline.search import TrackOptions, find_faces
 from veilmeter.vision.detect import DetectorLike
 
 

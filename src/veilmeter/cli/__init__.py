@@ -21,7 +21,7 @@ from veilmeter.cli.recommend import recommend
 from veilmeter.cli.report import report
 from veilmeter.cli.study import study
 from veilmeter.cli.track import track
-from veilmeter.errors import VeilmeterError
+from veilmeter.core.errors import VeilmeterError
 from veilmeter.version import __version__
 
 BAD_INPUT = 2
@@ -106,7 +106,7 @@ def main() -> None:
     status = run(sys.argv[1:])
     gc.freeze()
     if status == INTERRUPTED:
-        from veilmeter.output import discard_stages
+        from veilmeter.core.output import discard_stages
 
         discard_stages()
         print("Stopped. Run the same command again to go on.", file=sys.stderr, flush=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 Sources = Annotated[
     list[Path],

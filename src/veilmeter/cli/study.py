@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from veilmeter.cli import options
 from veilmeter.cli.printing import print_result
-from veilmeter.shell import command_line
+from veilmeter.core.shell import command_line
 
 study = Typer(no_args_is_help=True, help="Let people rate the filters in a browser.")
 Folder = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from veilmeter.cli import options
-from veilmeter.shell import command_line
+from veilmeter.core.shell import command_line
 
 Detector = Annotated[
     str, Option(metavar="NAME", help="Finds the faces: yunet, viola-jones or module:function.")

@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.output import Claim, private_folder, staged_file
+from veilmeter.core.output import Claim, private_folder, staged_file
 from veilmeter.version import __version__
 
 #: A chunk's result as it is stored. Text goes in as `np.array(text)`. Never put pixels here.

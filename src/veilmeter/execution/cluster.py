@@ -9,9 +9,9 @@ from typing import Any
 import cloudpickle
 from distributed import Client, KilledWorker
 
-from veilmeter.errors import InputError, VeilmeterError
+from veilmeter.core.errors import InputError, VeilmeterError
+from veilmeter.core.shell import command_line
 from veilmeter.execution.pools import Submit, one_thread_per_library
-from veilmeter.shell import command_line
 from veilmeter.version import __version__
 
 CONNECT_SECONDS = 10

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from veilmeter.errors import InputError, require_extra
+from veilmeter.core.errors import InputError, require_extra
 from veilmeter.execution.cancel import stop_if_cancelled
 from veilmeter.execution.checkpoints import Arrays, Checkpoints
 from veilmeter.execution.pools import InlinePool, Pool, ThreadPool

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.boxes import UNTRACKED
+from veilmeter.core.boxes import UNTRACKED
 
 #: One channel or three. Scoring uses uint8; all built-in filters but `cartoon` take uint16 too.
 Pixels: TypeAlias = NDArray[Any]

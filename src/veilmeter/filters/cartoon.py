@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, to_grey, to_rgb
 from veilmeter.filters.base import Filter, Pixels, Target, round_ratio
-from veilmeter.images import Image, to_grey, to_rgb
 
 if TYPE_CHECKING:
     from veilmeter.filters.mean_shift import MeanShift

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.filters.base import Filter, Pixels, Target
 
 _CONTEXT = ("frame", "track", "seed")

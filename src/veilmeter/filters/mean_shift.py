@@ -23,7 +23,7 @@ from veilmeter.compiled.simd import (
     totals,
     where_at_most,
 )
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 
 LANES = 32
 MAX_STEPS = 5

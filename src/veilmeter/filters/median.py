@@ -5,7 +5,7 @@ import numpy as np
 
 from veilmeter.compiled import kernel
 from veilmeter.compiled.simd import load, splat, store, where_at_most
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 
 LANES = 64
 

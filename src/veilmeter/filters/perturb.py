@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.filters.base import Corners, Filter, Pixels, Target
 
 

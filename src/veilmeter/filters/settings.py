@@ -11,14 +11,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from veilmeter.boxes import UNTRACKED
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import UNTRACKED
+from veilmeter.core.errors import InputError
+from veilmeter.core.plugins import load_plugin
 from veilmeter.filters.base import Corners, Filter, Pixels, Target, round_ratio
 from veilmeter.filters.cartoon import Cartoon
 from veilmeter.filters.custom import CustomFilter
 from veilmeter.filters.perturb import Perturb, displaced_patch
 from veilmeter.filters.simple import Blank, Blur, Gaussian, Mask, Pixelate
-from veilmeter.plugins import load_plugin
 
 BUILT_IN: dict[str, Filter] = {
     kind.name: kind() for kind in (Blank, Blur, Pixelate, Cartoon, Perturb, Gaussian, Mask)

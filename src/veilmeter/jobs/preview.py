@@ -8,8 +8,8 @@ import PIL.Image
 from numpy.typing import NDArray
 from PIL import ImageDraw, ImageFont
 
-from veilmeter.boxes import UNTRACKED, Boxes
-from veilmeter.images import Image, Size, resized, to_rgb
+from veilmeter.core.boxes import UNTRACKED, Boxes
+from veilmeter.core.images import Image, Size, resized, to_rgb
 from veilmeter.media import Source
 
 TILES = 12

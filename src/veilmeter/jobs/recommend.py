@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from veilmeter.boxes import TRACKED_FACES
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import TRACKED_FACES
+from veilmeter.core.errors import InputError
+from veilmeter.core.shell import command_line
 from veilmeter.filters.settings import BUILT_IN
 from veilmeter.results.base import Result
 from veilmeter.results.evaluate import EvaluateResult, SummaryRow
 from veilmeter.results.faces import CLASSICAL_ONLY, FacesResult, FacesRow
 from veilmeter.results.recommend import NOT_TESTED, Choice, Limits, Recommendation
 from veilmeter.results.risk import risk_interval
-from veilmeter.shell import command_line
 
 #: The default limit on risk lies this far above chance.
 RISK_MARGIN = 0.1

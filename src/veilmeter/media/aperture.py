@@ -3,7 +3,7 @@
 import struct
 from pathlib import Path
 
-from veilmeter.images import Size
+from veilmeter.core.images import Size
 
 #: The size, and how far its centre lies from the picture's.
 _FRACTIONS = struct.Struct("> II II iI iI")

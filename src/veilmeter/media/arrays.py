@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image, image_problem, to_rgb
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, image_problem, to_rgb
 from veilmeter.media.limits import check_frames, check_pixels
 from veilmeter.media.source import Source
 from veilmeter.media.window import Window, find_window, windowed

@@ -11,8 +11,8 @@ from uuid import uuid4
 import av
 from av.video.reformatter import VideoReformatter
 
-from veilmeter.errors import InputError
-from veilmeter.images import Size
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Size
 from veilmeter.media.container import open_container, picture_stream
 from veilmeter.media.decoder import Decoder, borrowed
 from veilmeter.media.encoding import hdr_metadata

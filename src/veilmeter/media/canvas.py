@@ -10,7 +10,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
-from veilmeter.images import Size
+from veilmeter.core.images import Size
 from veilmeter.media.planes import Layout, convert_box, plane_steps, planes_of, samples
 
 #: Which pixels within a box are painted; None for all.

@@ -6,7 +6,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.media.limits import MAX_PIXELS, check_pixels
 
 # Playlists (HLS, DASH, concat) are left out: they name other files and addresses to fetch.

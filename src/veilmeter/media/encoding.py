@@ -7,8 +7,8 @@ from pathlib import Path
 import av
 import numpy as np
 
-from veilmeter.errors import InputError
-from veilmeter.images import Size
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Size
 from veilmeter.media.planes import ColourTags, Layout
 
 #: FFmpeg's name for each container that Veilmeter writes.

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.media.still import STILL_FORMATS, read_pages
 from veilmeter.media.stills import StillSource
 from veilmeter.media.window import Window

@@ -12,7 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.media.container import damaged, open_container, picture_stream
 from veilmeter.media.decoder import (
     NO_TIME,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 #: Above a 108-megapixel photo and 16K video.
 MAX_PIXELS = 2**27

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.media.arrays import ArraySource
 from veilmeter.media.folders import is_still, open_folder
 from veilmeter.media.source import Source

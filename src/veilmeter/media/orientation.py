@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.images import Size
+from veilmeter.core.images import Size
 
 
 class Orientation(NamedTuple):

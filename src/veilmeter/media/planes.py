@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 _PLANAR = re.compile(r"(yuv[aj]?4(?:44|22|20|40|11|10)p|gbra?p|gray)(?:(?:9|1[0246])le)?")
 _UNSPECIFIED, _BT709 = 2, 1

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import av
 from av.video.reformatter import VideoReformatter
 
-from veilmeter.images import Size
+from veilmeter.core.images import Size
 from veilmeter.media.canvas import FrameCanvas
 from veilmeter.media.planes import Layout, full_chroma_planes, plane_steps, planes_of, samples
 

@@ -14,8 +14,8 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
-from veilmeter.images import Size
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Size
 from veilmeter.media.camera import Camera
 from veilmeter.media.canvas import Canvas, FrameCanvas
 from veilmeter.media.container import open_container, picture_streams

@@ -10,7 +10,7 @@ from typing import Any, Self
 import av
 from av.container import InputContainer, OutputContainer
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.media.container import open_container
 
 _SOUND_IN_MPEGTS = ("aac", "aac_latm", "ac3", "eac3", "mp2", "mp3", "dts", "truehd", "opus")

@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image
 from veilmeter.media.orientation import Orientation
 
 

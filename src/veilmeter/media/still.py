@@ -15,8 +15,8 @@ import PIL.Image
 from numpy.typing import NDArray
 from PIL.ExifTags import Base as Tag
 
-from veilmeter.errors import InputError
-from veilmeter.images import Size
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Size
 from veilmeter.media.aperture import clean_aperture
 from veilmeter.media.limits import MAX_PIXELS, check_frames, check_pixels, too_many_pixels
 from veilmeter.media.orientation import Orientation

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL.PngImagePlugin import PngInfo
 from PIL.TiffImagePlugin import XMP, AppendingTiffWriter
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.media.icc import bare_profile
 from veilmeter.media.panorama import panorama_xmp, read_panorama
 from veilmeter.media.still import STILL_FORMATS, opened_still

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image, to_rgb
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, to_rgb
 from veilmeter.media.limits import check_frames
 from veilmeter.media.orientation import Orientation
 from veilmeter.media.source import Source

@@ -12,8 +12,8 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import ArrayLike, NDArray
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image, to_rgb
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, to_rgb
 from veilmeter.media.camera import Camera
 from veilmeter.media.container import open_container, picture_streams
 from veilmeter.media.index import NoFrames

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image
 
 #: The values that become 0 and 255.
 Window: TypeAlias = tuple[int, int]

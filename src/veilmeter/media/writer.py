@@ -16,8 +16,8 @@ import PIL.Image
 from av.container import OutputContainer
 from av.video.reformatter import VideoReformatter
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image, to_rgb
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, to_rgb
 from veilmeter.media.container import open_container
 from veilmeter.media.encoding import CONTAINERS, LARGE_FRAME, Encoding, choose_encoding
 from veilmeter.media.planes import Layout, convert

@@ -3,7 +3,7 @@
 import numpy as np
 
 from veilmeter.compiled import kernel
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 
 
 def grey_stack(outputs: Image) -> Image:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.images import Image, to_grey
+from veilmeter.core.images import Image, to_grey
 from veilmeter.metrics.detail import surviving_detail
 from veilmeter.metrics.grey import grey_stack
 from veilmeter.metrics.protection import hellinger, histogram_roots

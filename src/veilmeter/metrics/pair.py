@@ -1,7 +1,7 @@
 """The three scores of one original and one protected picture."""
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image, image_problem
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, image_problem
 from veilmeter.metrics.original import Original
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.compiled import inlined, kernel
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 
 #: Bytes go to this many tables in turn, so that a run of equal pixels does not wait on one counter.
 TABLES = 6

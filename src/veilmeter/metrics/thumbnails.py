@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from veilmeter.compiled import kernel
 from veilmeter.compiled.simd import convert, load, multiply_add, splat, store
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 
 SIDE = 32
 

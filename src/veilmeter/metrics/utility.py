@@ -20,7 +20,7 @@ from veilmeter.compiled.simd import (
     totals,
     where_at_most,
 )
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 
 LANES = 16
 TAPS = 11

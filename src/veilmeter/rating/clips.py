@@ -15,15 +15,15 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.images import Image, Size, resized, to_rgb
 from veilmeter.execution import Runner, stop_if_cancelled
 from veilmeter.filters import Setting, parse_settings
-from veilmeter.images import Image, Size, resized, to_rgb
-from veilmeter.jobs.apply.cover import Cover, Painter
 from veilmeter.media import Source
 from veilmeter.media.canvas import ArrayCanvas
 from veilmeter.media.timing import DEFAULT_FPS
 from veilmeter.media.writer import write_h264
+from veilmeter.pipeline.painting import Cover, Painter
 from veilmeter.portrait import FACE, portrait
 from veilmeter.rating.design import POSITIONS, TOP_SCORE, Arrangement
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
 from veilmeter.execution import Runner
 from veilmeter.filters import Setting
 from veilmeter.jobs.evaluate import ScoredSequence, evaluate_sequences
-from veilmeter.jobs.targets import Targets
 from veilmeter.media.timing import DEFAULT_FPS
+from veilmeter.pipeline.scored import ScoredBoxes
 from veilmeter.rating.clips import render_check, render_clip, render_practice, trial_groups
 from veilmeter.rating.design import MEDIA, Clip, Design, Stimulus
 from veilmeter.rating.line_ups import Sightings, render_people, tracked_people
@@ -26,7 +26,7 @@ ATTENTION_CHECKS = 2
 
 class Footage(NamedTuple):
     name: str
-    scored: Targets
+    scored: ScoredBoxes
     #: With the rows that are not scored, since they are people too.
     covered: Boxes
 
@@ -93,7 +93,7 @@ def create_study(
     return design
 
 
-def _busiest(targets: Targets, seconds: float) -> range:
+def _busiest(targets: ScoredBoxes, seconds: float) -> range:
     """The stretch of this length with the most boxes, between the first box and the last."""
     frames = targets.boxes.frame
     length = max(1, round(seconds * (targets.source.fps or DEFAULT_FPS)))
@@ -103,6 +103,6 @@ def _busiest(targets: Targets, seconds: float) -> range:
     return range(start, min(start + length, int(frames[-1]) + 1))
 
 
-def _within(targets: Targets, frames: range) -> Targets:
+def _within(targets: ScoredBoxes, frames: range) -> ScoredBoxes:
     kept = np.isin(targets.boxes.frame, frames)
     return replace(targets, boxes=targets.boxes[kept], corners=targets.corners[kept])

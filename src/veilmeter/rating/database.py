@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.rating.design import newer_format
 from veilmeter.rating.plan import Trial
 

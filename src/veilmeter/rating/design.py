@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, JsonValue, ValidationError
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.results.base import InputFile, Model
 from veilmeter.version import __version__
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 KEY_FILE = "link.key"
 #: Well above the longest comment, in any script.

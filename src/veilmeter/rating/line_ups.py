@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from veilmeter.annotations import note
-from veilmeter.boxes import UNTRACKED, Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import UNTRACKED, Boxes
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, resized, to_rgb
+from veilmeter.core.notes import note
 from veilmeter.filters import Setting, Target, cut_target
-from veilmeter.images import Image, resized, to_rgb
-from veilmeter.jobs.targets import Targets
 from veilmeter.media import footage_files, open_source
 from veilmeter.media.still_writer import save_picture
+from veilmeter.pipeline.scored import ScoredBoxes
 from veilmeter.rating.clips import media_name
 from veilmeter.rating.design import Person
 from veilmeter.results.study import CLEAR
@@ -27,12 +27,12 @@ class Sightings(NamedTuple):
     """Two boxes of one person: for the line-up, and to be filtered."""
 
     name: str
-    targets: Targets
+    targets: ScoredBoxes
     clear: int
     probe: int
 
 
-def tracked_people(name: str, targets: Targets) -> list[Sightings]:
+def tracked_people(name: str, targets: ScoredBoxes) -> list[Sightings]:
     """For each track, the largest box of its first third and of its last: two unlike views."""
     areas = targets.sides.prod(axis=1)
     order = np.argsort(targets.boxes.track, kind="stable")
@@ -67,7 +67,7 @@ def pictured_people(folder: Path, *, cropped: bool) -> list[Sightings]:
             for image in source.read(ends)
         ]
         if ends and all(map(len, found)):
-            targets = Targets.of(source, Boxes.of(ends, np.vstack(found)), "faces")
+            targets = ScoredBoxes.of(source, Boxes.of(ends, np.vstack(found)), "faces")
             people.append(Sightings(home.relative_to(folder).as_posix(), targets, 0, 1))
         else:
             skipped += 1
@@ -93,7 +93,7 @@ def render_people(
     aspect = np.median([np.divide(*p.targets.sides[p.probe]) for p in people])
     size = round(_HEIGHT * float(np.clip(aspect, 0.3, 2))), _HEIGHT
 
-    def cut(targets: Targets, row: int) -> Target:
+    def cut(targets: ScoredBoxes, row: int) -> Target:
         ((_, image),) = targets.frames_of(range(row, row + 1))
         frame, track = int(targets.boxes.frame[row]), int(targets.boxes.track[row])
         return cut_target(image, tuple(targets.corners[row].tolist()), settings, frame, track, seed)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from veilmeter.annotations import read_toml
-from veilmeter.errors import InputError, unknown_name
+from veilmeter.core.errors import InputError, unknown_name
 
 FILE = "questions.toml"
 Questions = dict[str, Any]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import uvicorn
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.rating.app import Study
 from veilmeter.rating.database import open_database
 from veilmeter.rating.design import MEDIA, Design

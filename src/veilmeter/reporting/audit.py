@@ -6,7 +6,7 @@ from io import BytesIO
 import PIL.Image
 from markupsafe import Markup
 
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 from veilmeter.reporting.audit_timeline import timecode, timeline
 from veilmeter.reporting.figures import COLUMN
 from veilmeter.reporting.page import Page, Tone, counted, data_url

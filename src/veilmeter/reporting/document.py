@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from veilmeter.version import __version__
 
 if TYPE_CHECKING:
+    from veilmeter.core.images import Image
     from veilmeter.filters import Filter
-    from veilmeter.images import Image
     from veilmeter.results.base import Result
 
 REPORT = "report.html"

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.jobs.recommend import recommend
 from veilmeter.reporting import sweep_plots as plots
 from veilmeter.reporting.figures import Panel

@@ -19,8 +19,8 @@ from veilmeter.reporting.tables import latex, numeric_columns
 from veilmeter.results.base import Result, Table
 
 if TYPE_CHECKING:
+    from veilmeter.core.images import Image
     from veilmeter.filters import Filter
-    from veilmeter.images import Image
 
 TEMPLATES = Environment(
     loader=PackageLoader("veilmeter.reporting"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 from veilmeter.media.still_writer import save_picture
 
 PICTURES = "figures/pictures"

@@ -9,9 +9,9 @@ from typing import TypeVar
 import numpy as np
 from PIL import Image as Pillow
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, resized, to_rgb
 from veilmeter.filters import BUILT_IN, Filter, Setting, Target, cut_target, parse_setting
-from veilmeter.images import Image, resized, to_rgb
 from veilmeter.metrics.original import Original
 from veilmeter.portrait import FACE, portrait
 from veilmeter.reporting.figures import MUTED, Panel, label

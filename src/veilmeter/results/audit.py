@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias, get_args
 
 from pydantic import Field, JsonValue
 
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 from veilmeter.results.base import Cell, Model, Result, Table, flat, write_csv
 
 Verdict: TypeAlias = Literal["fail", "inconclusive", "pass"]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue, PrivateAttr
 
-from veilmeter.errors import unknown_name
+from veilmeter.core.errors import unknown_name
 from veilmeter.results.base import Cell, Interval, Model, Result, Table, flat
 from veilmeter.results.score_files import KEYS, Level, ScoreTable, export_csv, score_path
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.results.base import FORMAT, Result
 
 KINDS = ("evaluate", "faces", "apply", "audit", "study")

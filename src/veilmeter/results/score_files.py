@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.results.base import inert
 
 Level: TypeAlias = Literal["frames", "boxes", "tracks"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from veilmeter.errors import InputError, VeilmeterError
+from veilmeter.core.errors import InputError, VeilmeterError
 
 FOLDER_VARIABLE = "VEILMETER_MODELS"
 _log = logging.getLogger("veilmeter")

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image
 
 Floats: TypeAlias = NDArray[np.float64]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from veilmeter.images import Image, to_rgb
+from veilmeter.core.images import Image, to_rgb
 
 #: Each frame is compared with this many before it.
 LAGS = 4

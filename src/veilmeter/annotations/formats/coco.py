@@ -9,7 +9,7 @@ from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows, in_name_order
 from veilmeter.annotations.shapes import turned
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 
 @dataclass(slots=True)

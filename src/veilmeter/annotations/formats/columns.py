@@ -7,7 +7,7 @@ from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import UNDECLARED, Rows, in_name_order, stills
 from veilmeter.annotations.shapes import from_centre, from_corners
 from veilmeter.annotations.table import Table
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 _LEFT = ("x_min", "xmin", "x1", "xtl", "left", "bb_left", "bbox_left", "bbox_x", "x")
 _TOP = ("y_min", "ymin", "y1", "ytl", "top", "bb_top", "bbox_top", "bbox_y", "y")

@@ -9,7 +9,7 @@ from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows, in_name_order
 from veilmeter.annotations.shapes import Box, enclosing, from_centre, from_corners, turned
 from veilmeter.annotations.xml import Node
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 _OUTLINES = ("polygon", "ellipse", "mask")
 _SHAPES = ("box", *_OUTLINES, "polyline", "points", "cuboid", "skeleton")

@@ -7,7 +7,7 @@ from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows, in_name_order, stills
 from veilmeter.annotations.shapes import enclosing
 from veilmeter.annotations.table import has_content
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 SIGNATURE = re.compile(r'^[ \t]*"[^"\n]+"\s*:\s*\(', re.MULTILINE)
 _NUMBER = r"\s*+([-+]?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?)\s*+"

@@ -15,7 +15,7 @@ from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import FRACTIONS, Rows, check_count
 from veilmeter.annotations.shapes import turned
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 #: An address up to the end of a video's name, without the signature that may follow.
 _VIDEO_FILE = re.compile(r".*?\.(mp4|m4v|mov|webm|og[gv]|mkv|avi)(?=$|[?&#])", re.IGNORECASE)

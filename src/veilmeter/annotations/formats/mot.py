@@ -14,7 +14,7 @@ from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Footage, Request
 from veilmeter.annotations.rows import checked_boxes
 from veilmeter.annotations.table import Table, read_bytes, read_text
-from veilmeter.boxes import Boxes
+from veilmeter.core.boxes import Boxes
 
 _CLASSES = (
     "pedestrian",

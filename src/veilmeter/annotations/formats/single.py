@@ -12,7 +12,7 @@ from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows
 from veilmeter.annotations.shapes import enclosing, from_corners
 from veilmeter.annotations.table import Table
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 _STATUS_CODES = ([0], [1], [2])
 

@@ -8,7 +8,7 @@ from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows, in_name_order, stills
 from veilmeter.annotations.shapes import from_corners
 from veilmeter.annotations.xml import Node
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 
 
 def read(roots: Iterable[tuple[str, Node]], request: Request) -> FileBoxes:

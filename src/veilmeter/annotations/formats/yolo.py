@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from veilmeter.annotations.notes import note
 from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import FRACTIONS, Rows, in_name_order, stills
 from veilmeter.annotations.shapes import Box, enclosing, from_centre, is_parallelogram
 from veilmeter.annotations.table import Table, read_text
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
+from veilmeter.core.notes import note
 
 _CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "labels.txt")
 _DATA_SETS = ("data.yaml", "data.yml", "dataset.yaml")

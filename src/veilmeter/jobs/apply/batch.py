@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
+from veilmeter.core.output import Claim, OwnFiles, check_target, tidy_listing
 from veilmeter.execution import Runner, fingerprint
 from veilmeter.execution.checkpoints import Checkpoints
 from veilmeter.jobs.apply.earlier import check_outputs, clashes, own_files
-from veilmeter.jobs.apply.frames import with_tracked_frames
 from veilmeter.jobs.apply.item import ApplyOptions, cover_item
 from veilmeter.jobs.apply.plan import Item, Plan
-from veilmeter.jobs.inputs import sha256
 from veilmeter.media.folders import VIDEO_SUFFIXES, visible_files
-from veilmeter.output import Claim, OwnFiles, check_target, tidy_listing
+from veilmeter.pipeline.inputs import sha256
+from veilmeter.pipeline.series import with_tracked_frames
 from veilmeter.results.apply import FileOutcome
 
 _ON_ITS_OWN = "To choose that, give it on its own."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from veilmeter.boxes import UNTRACKED, Boxes
+from veilmeter.core.boxes import UNTRACKED, Boxes
 from veilmeter.media import Source
 from veilmeter.media.video import VideoSource
 

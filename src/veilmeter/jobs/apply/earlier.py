@@ -5,12 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
+from veilmeter.core.output import Inputs, OwnFiles, check_target
 from veilmeter.jobs.apply.plan import Item, Plan, default_manifest, is_file_target
 from veilmeter.jobs.apply.render import image_names
 from veilmeter.media import Source
 from veilmeter.media.folders import footage_files, visible_files
-from veilmeter.output import Inputs, OwnFiles, check_target
 from veilmeter.results.apply import ApplyResult
 from veilmeter.results.load import load_result
 

@@ -9,21 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.annotations import BoxOptions, boxes_for
-from veilmeter.boxes import TRACKED_FACES, UNTRACKED, Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import TRACKED_FACES, UNTRACKED, Boxes
+from veilmeter.core.errors import InputError
+from veilmeter.core.output import Claim, record, staged_file, staged_folder
 from veilmeter.execution import Runner
 from veilmeter.jobs.apply.cameras import cameras_with_boxes
-from veilmeter.jobs.apply.cover import Cover, Painter
 from veilmeter.jobs.apply.earlier import clashes
-from veilmeter.jobs.apply.gaps import without_gaps
-from veilmeter.jobs.apply.matching import is_blank
 from veilmeter.jobs.apply.plan import Item, is_file_target
 from veilmeter.jobs.apply.render import Rendering
-from veilmeter.jobs.inputs import sha256
-from veilmeter.jobs.track import TrackOptions, find_faces
 from veilmeter.media import Source, open_source
 from veilmeter.media.stills import StillSource
-from veilmeter.output import Claim, record, staged_file, staged_folder
+from veilmeter.pipeline.gaps import without_gaps
+from veilmeter.pipeline.inputs import sha256
+from veilmeter.pipeline.painting import Cover, Painter
+from veilmeter.pipeline.plan import is_blank
+from veilmeter.pipeline.search import TrackOptions, find_faces
 from veilmeter.results.apply import FileOutcome
 
 MAX_CRF = 51

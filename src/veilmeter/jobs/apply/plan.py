@@ -10,10 +10,9 @@ from pathlib import Path
 from time import time_ns
 
 from veilmeter.annotations import BoxOptions
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
-from veilmeter.jobs.apply.matching import footage_names, lone_boxes, match_boxes
-from veilmeter.jobs.targets import BoxesLike
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
+from veilmeter.core.output import Inputs, private_folder
 from veilmeter.media import Source, SourceLike, is_sequence_folder, open_source
 from veilmeter.media.encoding import CONTAINERS
 from veilmeter.media.folders import (
@@ -23,7 +22,8 @@ from veilmeter.media.folders import (
     visible_files,
 )
 from veilmeter.media.still import STILL_FORMATS
-from veilmeter.output import Inputs, private_folder
+from veilmeter.pipeline.plan import footage_names, lone_boxes, match_boxes
+from veilmeter.pipeline.scored import BoxesLike
 from veilmeter.results.apply import FileOutcome
 
 

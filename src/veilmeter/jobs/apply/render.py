@@ -8,10 +8,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
+from veilmeter.core.output import Claim, staged_file
 from veilmeter.execution import Runner, stop_if_cancelled
 from veilmeter.execution.progress import progress_bar
-from veilmeter.jobs.apply.cover import Painter
 from veilmeter.media import Source, is_sequence_folder
 from veilmeter.media.canvas import ArrayCanvas, Canvas
 from veilmeter.media.encoding import CONTAINERS
@@ -19,7 +19,7 @@ from veilmeter.media.rewrite import rewrite_video
 from veilmeter.media.still_writer import StillTraits, check_still_target, write_still
 from veilmeter.media.stills import StillSource
 from veilmeter.media.video import VideoSource
-from veilmeter.output import Claim, staged_file
+from veilmeter.pipeline.painting import Painter
 
 #: The highest D so far, and its frame.
 Worst = tuple[float, int] | None

@@ -9,9 +9,9 @@ from itertools import count
 from pathlib import Path
 from typing import TypeAlias
 
+from veilmeter.core.shell import command_line
 from veilmeter.jobs.apply.plan import is_file_target
 from veilmeter.jobs.audit.plan import Item
-from veilmeter.shell import command_line
 
 #: A command's words, among which every file is a `Path`.
 Command: TypeAlias = list[str | Path]

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from veilmeter.annotations import BoxOptions, boxes_for, keeping_notes, write_mot
-from veilmeter.boxes import Boxes
-from veilmeter.jobs.apply.matching import is_blank
+from veilmeter.annotations import BoxOptions, boxes_for, write_mot
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.notes import keeping_notes
 from veilmeter.jobs.audit.plan import Item
 from veilmeter.media import Source, open_source
+from veilmeter.pipeline.plan import is_blank
 from veilmeter.results.audit import FileAudit, Sighting, as_boxes, box_file
 
 

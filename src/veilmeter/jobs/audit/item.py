@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations import BoxOptions, keeping_notes
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
+from veilmeter.annotations import BoxOptions
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
+from veilmeter.core.notes import keeping_notes
 from veilmeter.execution import Runner
 from veilmeter.jobs.audit import rows as table
-from veilmeter.jobs.audit.alignment import line_up, open_protected
-from veilmeter.jobs.audit.comparison import Match
 from veilmeter.jobs.audit.given import given_boxes
 from veilmeter.jobs.audit.judging import FINDINGS, SPECK
 from veilmeter.jobs.audit.plan import Item, stray_files
@@ -22,15 +21,17 @@ from veilmeter.jobs.audit.rows import EXPOSED, Rows
 from veilmeter.jobs.audit.timeline import scored, sightings, time_of, tracks_of
 from veilmeter.jobs.audit.transients import with_noise_averaged, without_transients
 from veilmeter.jobs.audit.verdict import decide, stray_leak
-from veilmeter.jobs.inputs import sha256
 from veilmeter.media import Source, open_source
 from veilmeter.media.leaks import find_leaks
 from veilmeter.metrics.exposure import Finding
+from veilmeter.pipeline.inputs import sha256
 from veilmeter.results.audit import STATES, FileAudit, Leak, runs
+from veilmeter.vision.align.alignment import line_up, open_protected
+from veilmeter.vision.align.comparison import Match
 
 if TYPE_CHECKING:
     from veilmeter.jobs.audit.search import Search
-    from veilmeter.jobs.track import TrackOptions
+    from veilmeter.pipeline.search import TrackOptions
 
 TRACKED = "faces tracked in the original"
 #: The findings that stand in a frame that was not lined up, since chance does not give them.
@@ -112,7 +113,7 @@ def _targets(
     """Every box that has a pixel in its frame, and where they came from."""
     boxes = given_boxes(item, original, options.box_options)
     if boxes is None:
-        from veilmeter.jobs.track import find_faces
+        from veilmeter.pipeline.search import find_faces
 
         boxes, origin = find_faces(original, runner, options.faces), TRACKED
     else:

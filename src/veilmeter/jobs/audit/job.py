@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import JsonValue
 
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
 from veilmeter.execution import Arrays, Runner, fingerprint
 from veilmeter.jobs.audit.item import AuditOptions, audit_item
 from veilmeter.jobs.audit.plan import Item, Plan

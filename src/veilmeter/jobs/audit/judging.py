@@ -6,9 +6,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from veilmeter.images import Image, to_grey
-from veilmeter.jobs.audit.picture import Corners, Levels, Picture, Placed
+from veilmeter.core.images import Image, to_grey
 from veilmeter.metrics.exposure import Finding, copies, grid_side, judge, judge_solid, judge_speck
+from veilmeter.vision.align.picture import Corners, Levels, Picture, Placed
 
 #: A box with a shorter side has no features to compare.
 SPECK = 8

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from veilmeter.jobs.audit.picture import Corners, Picture, Placed
 from veilmeter.metrics.exposure import Finding, may_be_mask, tint
+from veilmeter.vision.align.picture import Corners, Picture, Placed
 
 #: In a box with a shorter side of this many pixels, a mask keeps features that tell it.
 LARGE = 48

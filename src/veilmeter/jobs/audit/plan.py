@@ -8,14 +8,14 @@ from os import PathLike
 from pathlib import Path
 
 from veilmeter.annotations import BoxOptions
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
-from veilmeter.jobs.apply.matching import footage_names, lone_boxes, match_boxes
-from veilmeter.jobs.audit.alignment import open_protected
-from veilmeter.jobs.targets import BoxesLike
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
+from veilmeter.core.output import LISTING
 from veilmeter.media import Source, SourceLike, is_sequence_folder, open_source
 from veilmeter.media.folders import visible_files
-from veilmeter.output import LISTING
+from veilmeter.pipeline.plan import footage_names, lone_boxes, match_boxes
+from veilmeter.pipeline.scored import BoxesLike
+from veilmeter.vision.align.alignment import open_protected
 
 #: Files that a protected folder may hold without an original.
 _HARMLESS = (LISTING, ".ds_store", "seqinfo.ini")

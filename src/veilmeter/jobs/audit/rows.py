@@ -5,15 +5,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.boxes import Boxes
-from veilmeter.jobs.audit.alignment import FramePair
-from veilmeter.jobs.audit.comparison import Comparison, Match, thumbnail
+from veilmeter.core.boxes import Boxes
 from veilmeter.jobs.audit.judging import FINDINGS, judge_target
 from veilmeter.jobs.audit.masks import with_tint
-from veilmeter.jobs.audit.picture import Corners
 from veilmeter.metrics.exposure import Finding, lean
 from veilmeter.metrics.original import Original
 from veilmeter.results.audit import STATES
+from veilmeter.vision.align.alignment import FramePair
+from veilmeter.vision.align.comparison import Comparison, Match, thumbnail
+from veilmeter.vision.align.picture import Corners
 
 Rows: TypeAlias = NDArray[np.void]
 ROW = np.dtype(

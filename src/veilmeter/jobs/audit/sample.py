@@ -7,11 +7,11 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from veilmeter.images import Image, to_rgb
-from veilmeter.jobs.audit.picture import reduced
+from veilmeter.core.images import Image, to_rgb
 from veilmeter.jobs.audit.plan import Item
 from veilmeter.media import open_source
 from veilmeter.results.audit import FileAudit, Shown
+from veilmeter.vision.align.picture import reduced
 
 #: How many frames are shown for each reason, and their longer side.
 EACH, SIDE = 12, 960

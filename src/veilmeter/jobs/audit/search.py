@@ -8,15 +8,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.core.geometry import iou
+from veilmeter.core.images import Image, resized
 from veilmeter.execution import Runner
-from veilmeter.images import Image, resized
 from veilmeter.jobs.audit import rows as table
-from veilmeter.jobs.audit.alignment import Alignment, FramePair
-from veilmeter.jobs.audit.comparison import Match
 from veilmeter.jobs.audit.judging import FINDINGS
-from veilmeter.jobs.audit.picture import reduced
 from veilmeter.jobs.audit.rows import POSSIBLE, SURE, Rows
 from veilmeter.metrics.exposure import Finding
+from veilmeter.vision.align.alignment import Alignment, FramePair
+from veilmeter.vision.align.comparison import Match
+from veilmeter.vision.align.picture import reduced
 from veilmeter.vision.detect import (
     DEFAULT_DETECTOR,
     Detector,
@@ -26,7 +27,6 @@ from veilmeter.vision.detect import (
     YuNet,
     choose_detector,
 )
-from veilmeter.vision.overlap import iou
 from veilmeter.vision.views import Geometry, search_views
 from veilmeter.vision.views.turns import turned
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from veilmeter.annotations import write_mot
-from veilmeter.boxes import Boxes
-from veilmeter.jobs.audit.alignment import open_protected
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.shell import command_line
 from veilmeter.jobs.audit.commands import Command, Request, relative_line, shared_folder
 from veilmeter.jobs.audit.plan import Plan
 from veilmeter.media import open_source
 from veilmeter.results.audit import AuditResult, Cause, FileAudit, Step, box_file
-from veilmeter.shell import command_line
+from veilmeter.vision.align.alignment import open_protected
 
 #: What a second cover over the output mends.
 _COVERABLE: tuple[Cause, ...] = ("missed face", "weak filter", "doubtful face", "leak")

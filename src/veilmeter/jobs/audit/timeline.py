@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.boxes import UNTRACKED
+from veilmeter.core.boxes import UNTRACKED
 from veilmeter.jobs.audit.judging import FINDINGS
 from veilmeter.jobs.audit.rows import SEARCHED, Rows, states
 from veilmeter.media import Source

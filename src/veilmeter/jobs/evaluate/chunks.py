@@ -9,14 +9,14 @@ from threading import Lock
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.core.images import Image, to_grey
 from veilmeter.execution import Arrays, stop_if_cancelled
 from veilmeter.filters import Setting, Target, cut_target
 from veilmeter.filters.perturb import Perturb
-from veilmeter.images import Image, to_grey
 from veilmeter.jobs.evaluate.sequence import ScoredSequence
-from veilmeter.jobs.sweep import Sweep
-from veilmeter.jobs.targets import Targets
 from veilmeter.metrics.original import Original
+from veilmeter.pipeline.scored import ScoredBoxes
+from veilmeter.pipeline.sweep import Sweep
 
 # Work is counted in pixels scored; a core does about 2e8 a second.
 SMALLEST_CHUNK, USUAL_CHUNK = 5e6, 1e8
@@ -108,7 +108,7 @@ class ChunkScorer:
         return {"scores": scores}
 
 
-def _turn_to_decode(targets: Targets, rows: range) -> AbstractContextManager[object]:
+def _turn_to_decode(targets: ScoredBoxes, rows: range) -> AbstractContextManager[object]:
     """Chunks that start after one keyframe take turns, so that each goes on where the last stopped.
 
     They cut out all their regions first, and score them while the next chunk decodes.
@@ -120,7 +120,7 @@ def _turn_to_decode(targets: Targets, rows: range) -> AbstractContextManager[obj
     return _DECODING[hash((targets.source.path, int(group))) % len(_DECODING)]
 
 
-def _cut(targets: Targets, rows: range, settings: Sequence[Setting], seed: int) -> list[Target]:
+def _cut(targets: ScoredBoxes, rows: range, settings: Sequence[Setting], seed: int) -> list[Target]:
     frames, tracks = targets.boxes.frame[rows].tolist(), targets.boxes.track[rows].tolist()
     corners, whole = targets.corners[rows], targets.source.sizes[np.unique(frames)].prod(1).sum()
     # Converting only the boxes to RGB pays where they are few, and perturb looks beyond them.

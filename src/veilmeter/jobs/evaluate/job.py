@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
 from veilmeter.execution import Runner, fingerprint
 from veilmeter.filters import Setting
 from veilmeter.jobs.evaluate import summary
 from veilmeter.jobs.evaluate.chunks import Chunk, ChunkScorer, plan_chunks
 from veilmeter.jobs.evaluate.sequence import ScoredSequence
 from veilmeter.jobs.evaluate.totals import Totals
-from veilmeter.jobs.inputs import describe_input, settings_identity, source_identity
 from veilmeter.metrics import DETAIL_VERSION
+from veilmeter.pipeline.inputs import describe_input, settings_identity, source_identity
 from veilmeter.results.evaluate import EvaluateResult, SettingName
 
 

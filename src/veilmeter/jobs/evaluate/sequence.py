@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from veilmeter.images import Image
-from veilmeter.jobs.targets import Targets
+from veilmeter.core.images import Image
 from veilmeter.media import Source
+from veilmeter.pipeline.scored import ScoredBoxes
 
 
 class Partner(ABC):
@@ -37,5 +37,5 @@ class Partner(ABC):
 @dataclass(frozen=True)
 class ScoredSequence:
     name: str
-    targets: Targets
+    targets: ScoredBoxes
     partners: tuple[Partner, ...] = ()

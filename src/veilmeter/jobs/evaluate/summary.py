@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.boxes import UNTRACKED
+from veilmeter.core.boxes import UNTRACKED
 from veilmeter.filters import Setting
 from veilmeter.jobs.evaluate.sequence import ScoredSequence
 from veilmeter.jobs.evaluate.totals import Totals

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.boxes import UNTRACKED
-from veilmeter.jobs.targets import Targets
+from veilmeter.core.boxes import UNTRACKED
+from veilmeter.pipeline.scored import ScoredBoxes
 from veilmeter.results.score_files import Level, ScoreWriter, score_path
 
 Floats = NDArray[np.float64]
@@ -25,7 +25,12 @@ class Totals:
     """
 
     def __init__(
-        self, targets: Targets, filters: list[list[int]], folder: Path, index: int, per_box: bool
+        self,
+        targets: ScoredBoxes,
+        filters: list[list[int]],
+        folder: Path,
+        index: int,
+        per_box: bool,
     ) -> None:
         self._targets, self._filters = targets, filters
         self.settings = sum(map(len, filters))

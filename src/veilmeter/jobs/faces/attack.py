@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.core.images import Image, Size
 from veilmeter.execution import Arrays, stop_if_cancelled
-from veilmeter.images import Image, Size
 from veilmeter.jobs.faces.pictures import Kept
 from veilmeter.jobs.faces.restoring import Restore, learn_to_restore
 from veilmeter.jobs.faces.scenes import Scene, Scenes, Treatment

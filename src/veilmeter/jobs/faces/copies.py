@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.core.images import Image, resized, to_grey
+from veilmeter.datasets.faces import FaceSet, Picture
 from veilmeter.execution import Arrays, Runner, stop_if_cancelled
-from veilmeter.images import Image, resized, to_grey
 from veilmeter.jobs.faces.pictures import read_picture
-from veilmeter.jobs.faces.sets import FaceSet, Picture
 from veilmeter.media.window import Window
 from veilmeter.vision.recognize.base import euclidean_matcher
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
+from veilmeter.datasets.faces import FaceSet
 from veilmeter.execution import Arrays, Runner, fingerprint
 from veilmeter.filters import Setting
 from veilmeter.jobs.faces.attack import Attack
 from veilmeter.jobs.faces.locate import Located, locate
 from veilmeter.jobs.faces.outputs import ToolOutput, match_output
 from veilmeter.jobs.faces.scenes import Scenes, Treatment
-from veilmeter.jobs.faces.sets import FaceSet
 from veilmeter.jobs.faces.summary import Summary
 from veilmeter.jobs.faces.tally import cmc_ranks, supported_far
-from veilmeter.jobs.inputs import describe_input, settings_identity
 from veilmeter.metrics import DETAIL_VERSION
+from veilmeter.pipeline.inputs import describe_input, settings_identity
 from veilmeter.results.faces import CLEAR, FaceSetInfo, FacesResult, RecognizerInfo
 from veilmeter.vision.detect import Detector
 from veilmeter.vision.recognize.choice import Lineup

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.boxes import Boxes
-from veilmeter.errors import InputError
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, to_rgb
+from veilmeter.datasets.faces import FaceSet, Picture
+from veilmeter.datasets.faces.opening import require_people
 from veilmeter.execution import Arrays, Runner, fingerprint, stop_if_cancelled
-from veilmeter.images import Image, to_rgb
 from veilmeter.jobs.faces.copies import find_copies, sketch
 from veilmeter.jobs.faces.pictures import read_picture, shared_window
 from veilmeter.jobs.faces.search import find_subject
-from veilmeter.jobs.faces.sets import FaceSet, Picture
-from veilmeter.jobs.faces.sets.opening import require_people
 from veilmeter.media.window import Window
 from veilmeter.vision.detect import Detector, ViolaJones
 from veilmeter.vision.recognize.base import USUAL_EYES

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image
-from veilmeter.jobs.audit.picture import Pixels, Placed
-from veilmeter.jobs.audit.placement import place
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image
+from veilmeter.datasets.faces.model import still_files
 from veilmeter.jobs.faces.locate import Located
-from veilmeter.jobs.faces.sets.model import still_files
+from veilmeter.vision.align.picture import Pixels, Placed
+from veilmeter.vision.align.placement import place
 
 #: How many folders above a picture may be needed to tell it from the others.
 _DEPTH = 6

@@ -8,8 +8,8 @@ from typing import Any, Generic, TypeVar
 
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image
 from veilmeter.media.still import read_pages, read_pixels
 from veilmeter.media.stills import StillSource
 from veilmeter.media.window import Window, find_window

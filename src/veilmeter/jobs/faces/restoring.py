@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, Size
 from veilmeter.execution import stop_if_cancelled
 from veilmeter.filters import Setting
-from veilmeter.images import Image, Size
 from veilmeter.jobs.faces.scenes import Scene, Scenes, Treatment
 from veilmeter.vision.recognize import Face
 from veilmeter.vision.recognize.restore import Restorer

@@ -6,10 +6,10 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from veilmeter.errors import InputError
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, to_grey, to_rgb
 from veilmeter.execution import stop_if_cancelled
 from veilmeter.filters import Corners, Setting
-from veilmeter.images import Image, to_grey, to_rgb
 from veilmeter.jobs.faces.locate import Located
 from veilmeter.jobs.faces.outputs import ToolOutput, lined_up
 from veilmeter.jobs.faces.pictures import Kept, read_picture

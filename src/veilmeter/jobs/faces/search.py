@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.images import Image, to_grey
-from veilmeter.jobs.faces.sets.model import EyePixels
+from veilmeter.core.geometry import intersections, iou
+from veilmeter.core.images import Image, to_grey
+from veilmeter.datasets.faces.model import EyePixels
 from veilmeter.vision.detect import Detector, Faces, ViolaJones
-from veilmeter.vision.overlap import intersections, iou
 from veilmeter.vision.recognize.base import USUAL_EYES
 
 #: A face is still detected if its box overlaps the clear one this much.

@@ -6,7 +6,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 from veilmeter.metrics.exposure.measures import Levels
 
 #: A target's side, in the pictures that these searches take.

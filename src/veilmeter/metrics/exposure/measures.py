@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.images import Image, resized, to_grey
+from veilmeter.core.images import Image, resized, to_grey
 
 Levels: TypeAlias = NDArray[np.float32]
 Mask: TypeAlias = NDArray[np.bool_]

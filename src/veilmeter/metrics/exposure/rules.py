@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 from veilmeter.metrics.exposure import limits, measures
 from veilmeter.metrics.exposure.evidence import (
     Change,

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from veilmeter.images import Image, Size
-from veilmeter.vision.overlap import intersections
+from veilmeter.core.geometry import intersections
+from veilmeter.core.images import Image, Size
 
 #: Two boxes with a larger IoU are one face.
 SAME_FACE = 0.4

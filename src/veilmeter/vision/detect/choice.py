@@ -8,9 +8,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image, to_rgb
-from veilmeter.plugins import load_plugin
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, to_rgb
+from veilmeter.core.plugins import load_plugin
 from veilmeter.vision.detect.base import Detector, Faces
 from veilmeter.vision.detect.viola_jones import ViolaJones
 from veilmeter.vision.detect.yunet import NARROWEST, YuNet

@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 from veilmeter.vision.detect.base import Faces
 from veilmeter.vision.models import YUNET, open_session
 

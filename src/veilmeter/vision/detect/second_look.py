@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.images import Image
+from veilmeter.core.geometry import iou
+from veilmeter.core.images import Image
 from veilmeter.vision.detect.base import Faces
 from veilmeter.vision.detect.network import one_pass
-from veilmeter.vision.overlap import iou
 
 #: A face is shown this wide. Most real ones are then clear, and few false alarms are.
 SHOWN_WIDTH = 24

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from veilmeter.images import Image, resized, to_grey
+from veilmeter.core.images import Image, resized, to_grey
 from veilmeter.vision.detect.base import Detector, Faces
 
 #: The cascade keeps some 50 bytes for each pixel, so a larger picture is shrunk to this many.

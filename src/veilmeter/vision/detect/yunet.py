@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image, resized
+from veilmeter.core.errors import InputError
+from veilmeter.core.geometry import intersections
+from veilmeter.core.images import Image, resized
 from veilmeter.vision.detect.base import Detector, Faces
 from veilmeter.vision.detect.network import STRIDES, graph_of_any_size, one_pass
 from veilmeter.vision.detect.second_look import (
@@ -20,7 +21,6 @@ from veilmeter.vision.detect.second_look import (
     upright_look,
 )
 from veilmeter.vision.models import YUNET
-from veilmeter.vision.overlap import intersections
 
 #: The narrowest and widest face that one pass finds well, in its own pixels.
 NARROWEST, WIDEST = 12, 240

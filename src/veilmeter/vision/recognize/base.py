@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from veilmeter.images import Image, Size, resized
+from veilmeter.core.images import Image, Size, resized
 
 #: The x and y of the eye on the picture's left, then of the other.
 Eyes: TypeAlias = NDArray[np.float64]

@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 from numpy.typing import ArrayLike
 
-from veilmeter.errors import InputError, VeilmeterError
-from veilmeter.images import Image, Size
-from veilmeter.plugins import load_plugin
+from veilmeter.core.errors import InputError, VeilmeterError
+from veilmeter.core.images import Image, Size
+from veilmeter.core.plugins import load_plugin
 from veilmeter.vision.recognize.base import Recognizer
 from veilmeter.vision.recognize.classical import Colour, Histogram, Lbp, Lda, Pca
 from veilmeter.vision.recognize.deep import DlibNetwork, OnnxNetwork, SFace, UsersEmbedder

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.images import Image, Size, resized, to_grey
+from veilmeter.core.images import Image, Size, resized, to_grey
 from veilmeter.vision.recognize.base import (
     USUAL_EYES,
     Face,

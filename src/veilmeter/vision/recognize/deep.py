@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from veilmeter.errors import InputError
-from veilmeter.images import Image, Size, to_rgb
+from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image, Size, to_rgb
 from veilmeter.vision.models import SFACE, open_session
 from veilmeter.vision.recognize import dlib_graph
 from veilmeter.vision.recognize.base import (

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.errors import InputError, require_extra
+from veilmeter.core.errors import InputError, require_extra
 
 SIDE = 150
 SHA256 = "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30"

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.compiled import kernel
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 from veilmeter.vision.recognize.base import Features, Matcher
 
 CELLS, CODES = 8, 256

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import dctn, idctn
 
-from veilmeter.images import Image, Size, resized
+from veilmeter.core.images import Image, Size, resized
 from veilmeter.vision.recognize.base import Face
 from veilmeter.vision.recognize.upright import Uprighter
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 
 #: The filter, as the attacker can run it.
 Oracle: TypeAlias = Callable[[Image], Image]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import irfft2, rfft2
 
-from veilmeter.images import Image, resized, to_grey
+from veilmeter.core.images import Image, resized, to_grey
 from veilmeter.media.orientation import Orientation
 
 _SIDE = 64

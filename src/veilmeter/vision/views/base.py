@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 from veilmeter.vision.detect.base import Faces
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from veilmeter.images import Image, resized
+from veilmeter.core.images import Image, resized
 from veilmeter.vision.views.base import Geometry, View
 
 #: A detector does not notice a stretch up to this, which is that of 4:3 DV.

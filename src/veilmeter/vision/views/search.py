@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from veilmeter.images import Image
+from veilmeter.core.geometry import intersections, iou
+from veilmeter.core.images import Image
 from veilmeter.vision.detect.base import PART_OF_FACE, SAME_FACE, Faces
-from veilmeter.vision.overlap import intersections, iou
 from veilmeter.vision.views.base import Geometry, View
 from veilmeter.vision.views.fields import fields
 from veilmeter.vision.views.pixels import square_pixels

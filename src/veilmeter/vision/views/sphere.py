@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.images import Image, Size, to_grey
+from veilmeter.core.images import Image, Size, to_grey
 from veilmeter.vision.detect.base import Faces
 from veilmeter.vision.views.base import Geometry, View
 

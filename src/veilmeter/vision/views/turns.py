@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from veilmeter.images import Image
+from veilmeter.core.images import Image
 from veilmeter.vision.detect.base import Faces
 from veilmeter.vision.views.base import View
 

@@ -1,5 +1,0 @@
-"""A thermal camera as a privacy technique: its view of each target, against the visible one."""
-
-from veilmeter.jobs.thermal.partner import ThermalOptions, thermal_partners
-
-__all__ = ["ThermalOptions", "thermal_partners"]

@@ -1,0 +1,1 @@
+"""The steps that jobs share: planning, finding targets, filtering and painting them."""

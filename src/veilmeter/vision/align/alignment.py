@@ -1,0 +1,229 @@
+"""Lines up an original and any tool's output, and checks every frame of the result."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import Generic, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import JsonValue
+
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.errors import InputError
+from veilmeter.execution import Runner
+from veilmeter.media import Source, SourceLike, open_source
+from veilmeter.vision.align import placement as placing
+from veilmeter.vision.align.comparison import Comparison, Match, matches
+from veilmeter.vision.align.pairing import expected_pairs, pairs_by_content
+from veilmeter.vision.align.picture import Picture, Placed, read_pictures
+from veilmeter.vision.align.placement import Placement
+
+#: With a larger share of its frames unmatched, the footage is not taken for this original's.
+MOST_UNMATCHED = 0.5
+#: Protected frames in a chunk, where keyframes allow.
+SHORTEST_CHUNK, LONGEST_CHUNK = 100, 1000
+#: How far off the originals lie that a frame must not resemble more than its own.
+NEAR_RIVALS, FAR_RIVALS = (1, 4, 16), (16,)
+Seen = TypeVar("Seen")
+
+
+@dataclass(frozen=True)
+class FramePair:
+    """One protected frame beside its original."""
+
+    #: Its number in the protected footage.
+    frame: int
+    original: Picture
+    protected: Picture
+    placement: Placement
+
+    @cached_property
+    def placed(self) -> Placed:
+        return Placed(self.protected, self.placement)
+
+
+@dataclass(frozen=True)
+class Alignment:
+    original: Source
+    protected: Source
+    #: None where the pictures differ in size, and each pair is placed on its own.
+    placement: Placement | None
+    #: For each protected frame, the original's.
+    pairs: NDArray[np.int64]
+    #: For each protected frame, its `Match`.
+    match: NDArray[np.int8]
+
+    def read(self, frames: Sequence[int]) -> Iterator[FramePair]:
+        """These protected frames."""
+        ours = read_pictures(self.original, self.pairs[list(frames)].tolist())
+        for frame, a, b in zip(frames, ours, read_pictures(self.protected, frames), strict=True):
+            yield FramePair(frame, a, b, self.placement or placing.place(a, b))
+
+    def views(self, frames: Sequence[int]) -> Iterator[Placed]:
+        """These protected frames alone, which spares decoding the original."""
+        if (placement := self.placement) is None:
+            return (pair.placed for pair in self.read(frames))
+        return (Placed(picture, placement) for picture in read_pictures(self.protected, frames))
+
+    def describe(self) -> dict[str, JsonValue]:
+        matched = self.pairs[self.match != Match.NONE]
+        facts: dict[str, JsonValue] = {
+            "original_frames": len(self.original),
+            "protected_frames": len(self.protected),
+            "in_step": bool(np.array_equal(self.pairs, np.arange(len(self.original)))),
+            "unmatched_frames": len(self.pairs) - len(matched),
+            "dropped_frames": len(self.original) - len(np.unique(matched)),
+        }
+        if placement := self.placement:
+            facts["turn"] = [name for name, on in placement.turn._asdict().items() if on]
+            facts["scale"] = [round(each, 5) for each in placement.scale]
+            facts["shift"] = [round(each, 2) for each in placement.shift]
+        return facts
+
+    def check(self) -> None:
+        """Refuse footage that mostly shows something else."""
+        unmatched = int((self.match == Match.NONE).sum())
+        if unmatched > MOST_UNMATCHED * len(self.match):
+            some = f"{unmatched:,} of its {len(self.match):,} frames show"
+            what = some if len(self.match) > 1 else "it shows"
+            raise InputError(
+                f"cannot be lined up with the original: {what} something else. Check that it was "
+                "made from this original, and neither stabilised, tilted nor restyled.",
+                self.protected.path,
+            )
+
+
+#: Looks at a pair, its boxes and its comparison, whose `match` it may lower.
+Inspector: TypeAlias = Callable[[FramePair, Boxes, Comparison], Seen | None]
+
+
+def open_protected(given: SourceLike, original: Source) -> Source:
+    """Through the original's window, so that a 16-bit value means the same on both sides."""
+    return open_source(given, window=original.window).in_full()
+
+
+def line_up(
+    original: Source,
+    protected: Source,
+    boxes: Boxes,
+    runner: Runner,
+    inspect: Inspector[Seen] | None = None,
+) -> tuple[Alignment, list[Seen]]:
+    """The alignment, and what `inspect` gave for each protected frame, leaving out None.
+
+    Footage that is in step, as most is, is decoded once for both. `boxes` are the original's,
+    in frame order. The caller decides when to `check` the alignment.
+    """
+    pairs = expected_pairs(original, protected)
+    placement = _find_placement(original, protected, pairs, runner)
+    draft = Alignment(original, protected, placement, pairs, np.zeros(len(pairs), np.int8))
+    timed = placement is not None and len(original) > 1
+    if not timed or len(original) == len(protected) or protected.keyframes is None:
+        alignment, seen = _verified(_Verifier(draft, boxes, inspect, NEAR_RIVALS), runner)
+        if not (timed and (alignment.match == Match.NONE).any()):
+            return alignment, seen
+    assert placement is not None
+    draft = replace(draft, pairs=pairs_by_content(original, protected, placement, runner))
+    # Each frame now has the likeliest of its neighbours; what doubt remains is an encoder's lag.
+    return _verified(_Verifier(draft, boxes, inspect, FAR_RIVALS), runner)
+
+
+def _rows_at(boxes: Boxes, frame: int) -> Boxes:
+    return boxes[slice(*np.searchsorted(boxes.frame, [frame, frame + 1]).tolist())]
+
+
+def _find_placement(
+    original: Source, protected: Source, pairs: NDArray[np.int64], runner: Runner
+) -> Placement | None:
+    if any(np.ptp(source.sizes, axis=0).any() for source in (original, protected)):
+        return None
+    fit, ours, theirs = _best_sample(original, protected, pairs, placing.usual_fit)
+    best = placing.free_fit(ours, theirs, fit)
+    if len(original) > 1 and (best is not fit or fit.score < placing.ADEQUATE):
+        # A camera that moves, in footage that is out of step, must not pass for a shifted picture.
+        guess = placing.settled(ours, theirs, fit._replace(score=0))
+        retimed = pairs_by_content(original, protected, guess, runner)
+        fit, _, _ = _best_sample(original, protected, retimed, placing.usual_fit)
+        if fit.score >= max(best.score - 0.1, placing.ADEQUATE):
+            return fit.placement
+        if best.score < placing.ADEQUATE:
+            best, ours, theirs = _best_sample(original, protected, pairs, placing.any_fit)
+    return placing.settled(ours, theirs, best)
+
+
+def _best_sample(
+    original: Source,
+    protected: Source,
+    pairs: NDArray[np.int64],
+    fitted: Callable[[Picture, Picture], placing.Fit],
+) -> tuple[placing.Fit, Picture, Picture]:
+    tried = []
+    # The first frames cost no seek. They may be a title or a fade, so others follow.
+    for frame in dict.fromkeys(len(protected) * quarter // 4 for quarter in range(4)):
+        (ours,) = read_pictures(original, [pairs[frame]])
+        (theirs,) = read_pictures(protected, [frame])
+        tried.append((fitted(ours, theirs), ours, theirs))
+        if tried[-1][0].score >= placing.EXCELLENT:
+            break
+    return max(reversed(tried), key=lambda each: each[0].score)
+
+
+def _verified(verifier: "_Verifier[Seen]", runner: Runner) -> tuple[Alignment, list[Seen]]:
+    draft = verifier.alignment
+    chunks = _chunks(draft)
+    found, seen = [], []
+    for chunk_matches, chunk_seen in runner.map(
+        verifier,
+        chunks,
+        label="Comparing",
+        weights=[len(chunk) for chunk in chunks],
+        files=[*draft.original.files, *draft.protected.files],
+    ):
+        found.append(chunk_matches)
+        seen += chunk_seen
+    return replace(draft, match=np.concatenate(found)), seen
+
+
+def _chunks(alignment: Alignment) -> list[range]:
+    """Runs of protected frames that begin where both files can be decoded with little waste."""
+    count = len(alignment.pairs)
+    waste = np.zeros(count)
+    for source, frames in (
+        (alignment.protected, np.arange(count)),
+        (alignment.original, alignment.pairs),
+    ):
+        if (keys := source.keyframes) is not None:
+            waste += frames - keys[np.searchsorted(keys, frames, "right") - 1]
+    cuts = [0]
+    while count - cuts[-1] >= 1.5 * SHORTEST_CHUNK:
+        first = cuts[-1] + SHORTEST_CHUNK
+        options = waste[first : min(cuts[-1] + LONGEST_CHUNK, count - SHORTEST_CHUNK // 2 + 1)]
+        best = int((options + 0.1 * np.arange(len(options))).argmin())
+        if count - cuts[-1] <= LONGEST_CHUNK and options[best] > SHORTEST_CHUNK + best:
+            break
+        cuts.append(first + best)
+    return [range(*ends) for ends in pairwise([*cuts, count])]
+
+
+@dataclass(frozen=True)
+class _Verifier(Generic[Seen]):
+    alignment: Alignment
+    boxes: Boxes
+    inspect: Inspector[Seen] | None
+    rivals: tuple[int, ...]
+
+    def __call__(self, frames: range) -> tuple[NDArray[np.int8], list[Seen]]:
+        comparisons, seen = [], []
+        for pair in self.alignment.read(frames):
+            boxes = _rows_at(self.boxes, int(self.alignment.pairs[pair.frame]))
+            corners = boxes.corners(pair.original.size).tolist()
+            comparison = Comparison.of(pair.original, pair.placed, pair.placement, corners)
+            if any(np.ptp(pair.protected.luma(m, (24, 24))) > 6 for m in pair.placement.margins):
+                comparison.match = Match.NONE  # Its border holds a picture that has no original.
+            if self.inspect and (outcome := self.inspect(pair, boxes, comparison)) is not None:
+                seen.append(outcome)
+            comparisons.append(comparison)
+        runs = groupby(comparisons, lambda each: each.free.shape)
+        return np.concatenate([matches(list(run), self.rivals) for _, run in runs]), seen
