@@ -24,8 +24,9 @@ from veilmeter.jobs.audit.rows import STATES
 from veilmeter.media import footage_files, open_source
 from veilmeter.media.orientation import Orientation
 from veilmeter.media.writer import write_h264
-from veilmeter.vision.align.picture import Pixels, Placed, read_pictures
-from veilmeter.vision.align.placement import Placement
+from veilmeter.vision.align.picture import ArrayPicture
+from veilmeter.vision.align.placement import Placed, Placement
+from veilmeter.vision.align.reading import read_pictures
 from veilmeter.vision.detect import YuNet
 from veilmeter.vision.recognize import Face
 from veilmeter.vision.recognize.choice import choose_recognizers
@@ -100,7 +101,7 @@ def trials(faces, width, scratch):
     places = np.random.default_rng(0).permutation(len(faces)).tolist()
     starts = [(7 + i % 10 * (size[0] + 14), 7 + i // 10 * (size[1] + 14)) for i in places]
     boxes = [(x, y, x + size[0], y + size[1]) for x, y in starts]
-    original = Pixels(sheet(faces, boxes))
+    original = ArrayPicture(sheet(faces, boxes))
     placement = Placement(original.size, original.size, Orientation(), (1, 1))
     recognizers = choose_recognizers(["pca", "lbp", "dlib"]).at_size(size)
 

@@ -10,9 +10,10 @@ import pytest
 import veilmeter
 from tests.annotations.helpers import footage, rows
 from tests.annotations.test_tree_formats import task
-from veilmeter.annotations import BoxOptions, boxes_for, read_boxes, write_mot
+from veilmeter.annotations import boxes_for, read_boxes, write_mot
 from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.shared import BoxOptions
 from veilmeter.media import open_source
 
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from tests.annotations.helpers import footage
-from veilmeter.annotations import BoxOptions, boxes_for, read_boxes
+from veilmeter.annotations import boxes_for, read_boxes
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.shared import BoxOptions
 from veilmeter.media import open_source
 
 KINDS = "mot cvat coco yolo voc label_studio kitti vot_otb viper idl cvml supervision_csv"

@@ -3,8 +3,9 @@
 import pytest
 
 from tests.annotations.helpers import footage, rows
-from veilmeter.annotations import BoxOptions, boxes_for, read_boxes
+from veilmeter.annotations import boxes_for, read_boxes
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.shared import BoxOptions
 
 SIZE = (200, 100)
 

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.annotations.helpers import footage, rows
-from veilmeter.annotations import BoxOptions, boxes_for, read_boxes
+from veilmeter.annotations import boxes_for, read_boxes
 from veilmeter.annotations.shapes import enclosing, turned
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.shared import BoxOptions
 
 BOX = 'xtl="10" ytl="20" xbr="30" ybr="60"'
 

@@ -3,9 +3,10 @@
 import pytest
 
 from tests.annotations.helpers import footage, rows
-from veilmeter.annotations import BoxOptions, boxes_for, read_boxes
+from veilmeter.annotations import boxes_for, read_boxes
 from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.shared import BoxOptions
 
 TABLE = "frame_index,x,y,w,h,label,score\n0,1,1,5,5,person,.9\n4,1,1,5,5,car,.2\n20,1,1,5,5,bus,\n"
 

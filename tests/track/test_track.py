@@ -147,7 +147,7 @@ def test_evaluate_tracks_only_the_frames_asked_for_and_records_the_detector(vide
 
 
 def test_faceocc1_is_covered_in_every_frame_and_not_too_widely(data):
-    from veilmeter.pipeline.painting import DEFAULT_MARGIN
+    from veilmeter.core.options.publishing import DEFAULT_MARGIN
 
     true = veilmeter.read_boxes(data / "FaceOcc1/groundtruth_rect.txt").xywh
     tracks = veilmeter.track(data / "FaceOcc1/video.mp4")

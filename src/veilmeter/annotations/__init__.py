@@ -3,12 +3,10 @@
 from veilmeter.annotations.detect import FORMATS
 from veilmeter.annotations.formats.mot import write_mot
 from veilmeter.annotations.reading import boxes_for, read_boxes
-from veilmeter.annotations.request import BoxOptions
 from veilmeter.annotations.table import Table, read_table, read_toml
 
 __all__ = [
     "FORMATS",
-    "BoxOptions",
     "Table",
     "boxes_for",
     "read_boxes",

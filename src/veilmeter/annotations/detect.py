@@ -36,7 +36,7 @@ FORMATS = (*_TABLES, *_YOLO, *_XML_ROOTS.values(), *_JSON, "idl")
 
 
 def read_any(request: Request) -> FileBoxes:
-    path, asked = request.path, request.options.format
+    path, asked = request.path, request.options.boxes_format
     if asked is not None and asked not in FORMATS:
         raise unknown_name("box format", asked, FORMATS)
     if path.is_dir():
@@ -68,8 +68,8 @@ def _read_xml(content: bytes, request: Request) -> FileBoxes:
 
     root = parse_xml(content, request.path)
     kind = _XML_ROOTS.get(root.tag)
-    if kind is None or request.options.format not in (None, kind):
-        wanted = request.options.format or "CVAT, Pascal VOC, ViPER or CVML"
+    if kind is None or request.options.boxes_format not in (None, kind):
+        wanted = request.options.boxes_format or "CVAT, Pascal VOC, ViPER or CVML"
         cause = f"starts with <{root.tag[:40]}>, so it is not {wanted}. Check the file and format."
         raise InputError(cause, request.path)
     boxes: FileBoxes = _reader(kind)(
@@ -84,7 +84,11 @@ def _read_json(text: str, request: Request) -> FileBoxes:
     data = parse_json(text, request.path)
     first = data[0] if isinstance(data, list) and data else data
     keys = set(first) if isinstance(first, dict) else set()
-    kind = request.options.format
+    kind = request.options.boxes_format
+    if isinstance(data, dict) and data.get("kind") == "targets":
+        from veilmeter.annotations.targets_file import parse_targets
+
+        return FileBoxes.gathered(parse_targets(text, request.path).targets.boxes)
     if kind is None and keys & {"images", "image_id", "categories"}:
         kind = "coco"
     elif kind is None and (keys & {"data", "result", "annotation_id"} or '"sequence"' in text):
@@ -96,7 +100,7 @@ def _read_json(text: str, request: Request) -> FileBoxes:
 
 
 def _read_folder(request: Request) -> FileBoxes:
-    folder, asked = request.path, request.options.format
+    folder, asked = request.path, request.options.boxes_format
     files = {
         path.relative_to(folder).as_posix(): path
         for path in sorted(folder.rglob("*"))

@@ -9,15 +9,8 @@ from veilmeter.annotations.record import FileBoxes
 from veilmeter.core.boxes import UNTRACKED, Boxes
 from veilmeter.core.errors import InputError
 from veilmeter.core.notes import note
+from veilmeter.core.options.shared import READINGS
 
-#: The values of `--boxes-reading`, with what each stands for.
-READINGS = {
-    "upright": "drawn on the picture as it is shown",
-    "stored": "drawn on the stored pixels",
-    "in-order": "frames count the images that are there",
-    "names-from-0": "the names number the frames from 0",
-    "names-from-1": "they number them from 1",
-}
 COVERED_EVERY_WAY = "Until then, every reading is covered."
 
 
@@ -57,4 +50,4 @@ def united(readings: Sequence[Boxes]) -> Boxes:
         ids = new.track + every.track.max(initial=0) + 1
         track = np.where(new.track == UNTRACKED, UNTRACKED, ids)
         every = Boxes.joined([every, replace(new, track=track, ignore=np.ones(len(new), bool))])
-    return replace(every, path=readings[0].path)
+    return replace(every, path=readings[0].path, step=readings[0].step)

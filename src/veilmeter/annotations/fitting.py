@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from veilmeter.annotations.doubts import unsettled
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import BoxOptions, Footage
+from veilmeter.annotations.request import Footage
 from veilmeter.annotations.rows import FRACTIONS
 from veilmeter.core.notes import note
+from veilmeter.core.options.shared import BoxOptions
 
 
 def is_turned(footage: Footage) -> bool:
@@ -36,8 +37,8 @@ def fitted(
         xywh = np.where(np.reshape(as_stored, (-1, 1)), stored, upright)
         return scaled(replace(boxes, xywh=xywh, drawn_on=drawn_on), sizes)
 
-    if {"upright", "stored"}.intersection(options.reading):
-        return [reading("stored" in options.reading)]
+    if {"upright", "stored"}.intersection(options.boxes_reading):
+        return [reading("stored" in options.boxes_reading)]
     is_stored, in_doubt = shape < 0, (shape == 0) & turns.any(axis=1) & (not boxes.upright)
     off_upright, off_stored = (_outside(xywh, drawn_on) for xywh in (upright, stored))
     if footage.image_names is None:

@@ -6,8 +6,9 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
-from veilmeter.annotations.limits import MAX_FRAME, MAX_PIXEL
+from veilmeter.annotations.limits import MAX_PIXEL
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.shared import MAX_FRAME
 
 Shape = TypeVar("Shape")
 FrameNumber = Annotated[int, Field(ge=0, le=MAX_FRAME)]

@@ -3,7 +3,5 @@
 MAX_BYTES = 512 << 20
 MAX_TOML_BYTES = 16 << 20
 MAX_BOXES = 10_000_000
-#: Over a month at 30 frames a second.
-MAX_FRAME = 100_000_000
 MAX_PIXEL = 1_000_000
 MAX_XML_DEPTH = 64

@@ -10,9 +10,10 @@ import numpy as np
 
 from veilmeter.annotations.doubts import unsettled
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import BoxOptions, Footage
+from veilmeter.annotations.request import Footage
 from veilmeter.core.errors import InputError
 from veilmeter.core.notes import note
+from veilmeter.core.options.shared import BoxOptions
 
 _SUFFIX = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp|gif|p[bgpn]m|hei[cf]|avif|jp2|txt|xml)$")
 #: CVAT names a video's frames after their numbers, from 0.

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from veilmeter.annotations.doubts import unsettled
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import BoxOptions, Footage
+from veilmeter.annotations.request import Footage
 from veilmeter.core.errors import InputError
 from veilmeter.core.notes import note
+from veilmeter.core.options.shared import BoxOptions
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})([^0-9]*)\.\w+", re.DOTALL)
 #: Boxes fit a frame step if they reach this share of the frames that it would leave.
@@ -74,7 +75,7 @@ def _on_numbered_images(
     boxes: FileBoxes, footage: Footage, options: BoxOptions, cover: bool
 ) -> list[FileBoxes]:
     """Where images' numbers skip or start late, a row may mean a number or a place in order."""
-    if boxes.first_frame is None or "in-order" in options.reading or not boxes:
+    if boxes.first_frame is None or "in-order" in options.boxes_reading or not boxes:
         return [boxes]
     if not (frames := image_numbers(footage)):
         return [boxes]

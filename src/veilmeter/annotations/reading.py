@@ -11,18 +11,18 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations.covering import to_cover
 from veilmeter.annotations.detect import read_any
 from veilmeter.annotations.doubts import COVERED_EVERY_WAY, FormatDoubt, united
 from veilmeter.annotations.fitting import fitted, scaled
 from veilmeter.annotations.matching import by_image_name, by_name_number, folded
 from veilmeter.annotations.numbering import by_frame_number
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import BoxOptions, Footage, Request
+from veilmeter.annotations.request import Footage, Request
 from veilmeter.annotations.rows import FRACTIONS
 from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError, unknown_name
 from veilmeter.core.notes import note
+from veilmeter.core.options.shared import BoxOptions
 
 AnyBoxes = TypeVar("AnyBoxes", bound=Boxes)
 
@@ -49,9 +49,15 @@ def read_boxes(
 
     Raises:
         InputError: the file is missing, empty, damaged, ambiguous or past a limit.
+
+    Examples:
+        >>> _ = Path("gt.txt").write_text("1,7,41,21,30,36,1,-1,-1,-1")
+        >>> boxes = veilmeter.read_boxes("gt.txt")
+        >>> boxes.frame.tolist(), boxes.track.tolist(), boxes.xywh.tolist()
+        ([0], [7], [[40.0, 20.0, 30.0, 36.0]])
     """
     wanted = (labels,) if isinstance(labels, str) else tuple(labels or ())
-    options = BoxOptions(format, wanted, min_score)
+    options = BoxOptions(boxes_format=format, labels=wanted, min_score=min_score)
     boxes = _selected(_read(Path(path), options, None, frame_size), options, cover=False)
     if (boxes.frame < 0).any():
         cause = "a box lies before the first frame, which this format calls 1. If the file "
@@ -75,8 +81,7 @@ def boxes_for(
     """The sorted boxes of this footage, in its frames and pixels, flagged rows included.
 
     With `cover`, whatever else may hold people joins them as flagged rows: the file's `regions`,
-    the frames that it skips when it annotates only every n-th, and its other readings where
-    nothing settles which is meant.
+    and its other readings where nothing settles which is meant.
 
     Raises:
         InputError: as `read_boxes` does, or the boxes do not belong to this footage.
@@ -89,8 +94,12 @@ def boxes_for(
     ]
     if not cover:
         return readings[0]
-    every = united([to_cover(boxes, len(footage.sizes)) for boxes in readings])
-    return _tidied(every[_in_range(every.frame, options.frames)])
+    return _tidied(united([_with_regions(boxes) for boxes in readings]))
+
+
+def _with_regions(boxes: Boxes) -> Boxes:
+    every = Boxes.joined([boxes, boxes.regions]) if boxes.regions else boxes
+    return replace(every, path=boxes.path, step=boxes.step)
 
 
 def _in_each_format(
@@ -106,7 +115,7 @@ def _in_each_format(
         if not cover:
             raise
         try:
-            choices = (replace(options, format=name) for name in doubt.formats)
+            choices = (replace(options, boxes_format=name) for name in doubt.formats)
             files = [_read(path, each, footage, (width, height)) for each in choices]
         except InputError:
             # The reading that fails may be the one that was meant, with a damaged row.
@@ -120,7 +129,7 @@ def _read(
 ) -> FileBoxes:
     if (path / "gt" / "gt.txt").is_file():
         path = path / "gt" / "gt.txt"
-    options = replace(options, format=options.format and options.format.lower())
+    options = replace(options, boxes_format=options.boxes_format and options.boxes_format.lower())
     boxes = read_any(Request(path, options, footage, frame_size))
     if not boxes:
         raise InputError("holds no boxes. Check that this is the right file.", path)
@@ -182,14 +191,14 @@ def _placed(
 def _within(boxes: FileBoxes, footage: Footage, options: BoxOptions) -> FileBoxes:
     """The rows on the chosen frames. A target on a frame that the footage lacks is an error."""
     if options.frames is not None:
-        boxes = boxes[_in_range(boxes.frame, options.frames)]
+        boxes = boxes[in_range(boxes.frame, options.frames)]
     lacking = (boxes.frame < 0) | (boxes.frame >= len(footage.sizes))
     if (lacking & ~boxes.is_region).any():
         raise _lacking_error(boxes, lacking & ~boxes.is_region, footage, options)
     return boxes[~lacking] if lacking.any() else boxes
 
 
-def _in_range(frame: NDArray[np.int64], frames: range | None) -> NDArray[np.bool_]:
+def in_range(frame: NDArray[np.int64], frames: range | None) -> NDArray[np.bool_]:
     if frames is None or not frames:
         return np.full(len(frame), frames is None)
     low, high = sorted((frames[0], frames[-1]))

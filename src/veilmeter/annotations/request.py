@@ -10,16 +10,17 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations.doubts import READINGS, FormatDoubt, question
-from veilmeter.annotations.limits import MAX_FRAME
-from veilmeter.core.errors import InputError, unknown_name
+from veilmeter.annotations.doubts import FormatDoubt, question
+from veilmeter.core.errors import InputError
 from veilmeter.core.notes import note
+from veilmeter.core.options.shared import BoxOptions
 
 
 class Footage(Protocol):
     """The part of `media.Source` that boxes are tied to."""
 
     name: str
+    files: tuple[Path, ...]
     sizes: NDArray[np.int64]
     times: NDArray[np.float64] | None
     fps: float | None
@@ -32,43 +33,6 @@ class Footage(Protocol):
     @property
     def orientations(self) -> Sequence[tuple[bool, bool, bool]]:
         """For each frame, whether it is transposed, then mirrored across, then mirrored down."""
-
-
-@dataclass(frozen=True)
-class BoxOptions:
-    """How to read a box file, and which of its rows to keep."""
-
-    #: One of `FORMATS`; None to tell from the content.
-    format: str | None = None
-    #: Keep only these classes, in any letter case.
-    labels: tuple[str, ...] | None = None
-    #: Drop the rows that have a lower score.
-    min_score: float | None = None
-    #: Added to the file's frame numbers.
-    frame_offset: int = 0
-    #: Keep only these frames of the footage, counted from 0.
-    frames: range | None = None
-    #: The file counts only every n-th frame; None where the user has not said.
-    frame_step: int | None = None
-    #: Some of `READINGS`, to settle doubts about how the boxes fit the footage.
-    reading: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        if abs(self.frame_offset) > MAX_FRAME:
-            raise InputError(f"the frame offset is past the limit of {MAX_FRAME:,}. Lower it.")
-        if self.frame_step is not None and not 1 <= self.frame_step <= MAX_FRAME:
-            raise InputError(f"--frame-step must be from 1 to {MAX_FRAME:,}.")
-        chosen = set(self.reading)
-        if unknown := chosen - READINGS.keys():
-            raise unknown_name("reading", min(unknown), READINGS)
-        for rivals in (chosen & {"upright", "stored"}, chosen - {"upright", "stored"}):
-            if len(rivals) > 1:
-                raise InputError(f"--boxes-reading takes only one of {', '.join(sorted(rivals))}.")
-
-    @property
-    def names_from(self) -> int | None:
-        """The number in the name of the first frame, if the user has said."""
-        return next((n for n in (0, 1) if f"names-from-{n}" in self.reading), None)
 
 
 @dataclass(frozen=True)

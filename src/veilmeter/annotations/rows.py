@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from veilmeter.annotations.limits import MAX_BOXES, MAX_FRAME, MAX_PIXEL
+from veilmeter.annotations.limits import MAX_BOXES, MAX_PIXEL
 from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.shapes import Box
 from veilmeter.core.boxes import UNTRACKED
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.shared import MAX_FRAME
 
 #: `drawn_on` for coordinates that are fractions of the frame.
 FRACTIONS = (1.0, 1.0)

@@ -8,6 +8,8 @@ import numpy as np
 
 from veilmeter.api.evaluate import evaluate
 from veilmeter.core.boxes import Boxes
+from veilmeter.core.options.declare import takes
+from veilmeter.core.options.shared import ThreadOptions
 from veilmeter.media import Source, open_source
 from veilmeter.portrait import FACE, portrait
 from veilmeter.results.base import Result
@@ -19,20 +21,15 @@ FRAMES = 25
 FRAME_SIZE = (320, 240)
 
 
-def demo(
-    out: str | PathLike[str] = "veilmeter-demo",
-    *,
-    overwrite: bool = False,
-    jobs: int | None = None,
-    progress: bool = False,
-) -> EvaluateResult:
+@takes(ThreadOptions)
+def demo(out: str | PathLike[str] = "veilmeter-demo", *, options: ThreadOptions) -> EvaluateResult:
     """Run the default sweep on a short clip made from a public-domain portrait.
 
     It replaces an earlier demo in `out`, and any other result only with `overwrite`.
     """
     clip, boxes = demo_clip()
-    overwrite = overwrite or _holds_a_demo(Path(out))
-    return evaluate(clip, boxes, out=out, overwrite=overwrite, jobs=jobs, progress=progress)
+    overwrite = options.overwrite or _holds_a_demo(Path(out))
+    return evaluate(clip, boxes, out=out, **vars(options) | {"overwrite": overwrite})
 
 
 def demo_clip() -> tuple[Source, Boxes]:

@@ -1,69 +1,55 @@
-"""`veilmeter.preview`."""
+"""The `preview` call."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from time import time_ns
 
-from veilmeter.annotations import boxes_for
-from veilmeter.api.arguments import box_options
-from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.declare import takes
+from veilmeter.core.options.publishing import PreviewOptions
 from veilmeter.core.output import Inputs, staged_file
+from veilmeter.execution import Runner
 from veilmeter.jobs.preview import Preview, draw_preview
 from veilmeter.media import SourceLike, open_source
 from veilmeter.media.still_writer import save_picture
+from veilmeter.pipeline.plan import lone_item
 from veilmeter.pipeline.scored import chosen_frames
+from veilmeter.pipeline.search import Finder
+from veilmeter.pipeline.targets import BoxesLike, as_given
 
 
+@takes(PreviewOptions)
 def preview(
     source: SourceLike,
-    boxes: str | PathLike[str] | Boxes | None = None,
+    boxes: BoxesLike | Sequence[BoxesLike] | None = None,
     *,
-    boxes_format: str | None = None,
-    labels: str | Iterable[str] | None = None,
-    min_score: float | None = None,
-    frame_offset: int = 0,
-    frame_step: int | None = None,
-    boxes_reading: str | None = None,
-    frames: str | range | None = None,
     out: str | PathLike[str] | None = None,
-    overwrite: bool = False,
+    options: PreviewOptions,
 ) -> Preview:
-    """Draw boxes on a contact sheet of up to twelve frames. The sheet is not anonymised.
+    """Draw what `apply` would cover on a sheet of up to twelve frames. It is not anonymised.
 
     Args:
         source: a video, an image, a folder of images, a MOT sequence folder, or arrays.
-        boxes: a box file or `Boxes`. By default a MOT sequence's own.
-        boxes_format, labels, min_score, frame_offset, frame_step, boxes_reading, frames: how to
-            read the boxes, and which to keep.
+        boxes: box files or `Boxes`. By default a MOT sequence's own, else what is found.
         out: a PNG or JPEG file for the sheet.
 
     Raises:
         InputError: the footage, the boxes or an argument cannot be used.
+
+    Examples:
+        >>> veilmeter.preview(frames, veilmeter.Boxes.of([0, 1], [(40, 20, 30, 36)] * 2)).summary
+        'array: 2 boxes on 2 of 3 frames'
     """
-    options = box_options(
-        boxes_format,
-        labels,
-        min_score,
-        frame_offset,
-        frames,
-        step=frame_step,
-        reading=boxes_reading,
-    )
     if out is not None and Path(out).suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise InputError("the sheet is a picture. End its name in .png or .jpg.", out)
-    began = time_ns()
+    began, finder = time_ns(), Finder.of(options)
     opened = open_source(source)
-    given = opened.default_boxes if boxes is None else boxes
-    if given is None:
-        raise InputError("there are no boxes to draw. Give --boxes, or make some with `track`.")
-    wanted = chosen_frames(opened, options.frames)
-    sheet = draw_preview(opened, boxes_for(given, opened, options, cover=True), wanted)
-    box_file = given.path if isinstance(given, Boxes) else Path(given)
-    inputs = Inputs([*opened.files, *filter(None, [box_file])], began)
-    inputs.check()
+    item = lone_item(opened, as_given(boxes), finder)
+    inputs, frames = Inputs(item.paths(), began), chosen_frames(opened, options.frames)
+    with Runner.of(options) as runner, inputs.unchanged():
+        sheet = draw_preview(opened, item.targets(opened, options, finder, runner), frames)
     if out is not None:
-        with staged_file(Path(out), overwrite=overwrite, inputs=inputs) as stage:
+        with staged_file(Path(out), overwrite=options.overwrite, inputs=inputs) as stage:
             save_picture(stage, sheet.image, compress_level=1, quality=90)
     return sheet

@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from veilmeter.core.images import Image
+from veilmeter.core.options.shared import ThreadOptions
 from veilmeter.core.output import Inputs, claimed, staged_folder
 from veilmeter.execution import Runner
 from veilmeter.filters import Filter
@@ -56,12 +57,8 @@ class Run:
 @contextmanager
 def measuring(
     out: str | PathLike[str] | None,
-    *,
-    overwrite: bool,
-    inputs: Iterable[Path],
-    jobs: int | None,
-    scheduler: str | None,
-    progress: bool,
+    options: ThreadOptions,
+    inputs: Iterable[Path] = (),
     began: int | None = None,
 ) -> Iterator[Run]:
     """Check the output folder before the work, and fill it only if the block succeeds.
@@ -71,13 +68,13 @@ def measuring(
     folder, watched = None if out is None else Path(out), Inputs(inputs, began)
     with ExitStack() as stack:
         claim = None if folder is None else stack.enter_context(claimed(folder))
-        run = Run(stack.enter_context(Runner(jobs, scheduler, progress=progress, output=folder)))
+        run = Run(stack.enter_context(Runner.of(options, folder)))
         if folder is None:
             stack.enter_context(watched.unchanged())
         else:
             expected = (Result.FILE, "summary.csv", "report.html")
             staging = staged_folder(
-                folder, overwrite=overwrite, inputs=watched, claim=claim, expected=expected
+                folder, overwrite=options.overwrite, inputs=watched, claim=claim, expected=expected
             )
             run.stage = stack.enter_context(staging)
         yield run

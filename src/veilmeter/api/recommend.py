@@ -2,20 +2,16 @@
 
 from os import PathLike
 
+from veilmeter.core.options.declare import takes
+from veilmeter.core.options.measuring import RecommendOptions
 from veilmeter.jobs import recommend as job
 from veilmeter.results.base import Result
 from veilmeter.results.load import load_result
 from veilmeter.results.recommend import Recommendation
 
 
-def recommend(
-    result: Result | str | PathLike[str],
-    *,
-    max_risk: float | None = None,
-    max_detail: float | None = None,
-    min_protection: float | None = None,
-    min_utility: float | None = None,
-) -> Recommendation:
+@takes(RecommendOptions)
+def recommend(result: Result | str | PathLike[str], *, options: RecommendOptions) -> Recommendation:
     """The most useful measured setting within the limits, why, and the `apply` line for it.
 
     Without a risk from a deep recogniser the answer is `blank`, unless you set limits of your own.
@@ -23,17 +19,13 @@ def recommend(
 
     Args:
         result: from `evaluate` or `faces`, or the path of one.
-        max_risk: on the upper end of the risk's interval. By default 0.1 above chance.
-        max_detail: on the worst box's D.
-        min_protection, min_utility: on the mean P and U of every sequence.
 
     Raises:
         InputError: the result is of another kind or damaged, or a limit is not from 0 to 1.
+
+    Examples:
+        >>> result = veilmeter.evaluate(frames, boxes, filters="blank,blur=5")
+        >>> veilmeter.recommend(result).setting
+        'blank'
     """
-    return job.recommend(
-        result if isinstance(result, Result) else load_result(result),
-        max_risk=max_risk,
-        max_detail=max_detail,
-        min_protection=min_protection,
-        min_utility=min_utility,
-    )
+    return job.recommend(result if isinstance(result, Result) else load_result(result), options)

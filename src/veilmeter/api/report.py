@@ -7,6 +7,8 @@ from typing import TypeAlias
 
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image
+from veilmeter.core.options.declare import takes
+from veilmeter.core.options.shared import WriteOptions
 from veilmeter.core.output import staged_folder
 from veilmeter.reporting import REPORT, write_report
 from veilmeter.reporting.pictures import load_pictures
@@ -17,22 +19,27 @@ from veilmeter.results.load import load_result
 ResultLike: TypeAlias = Result | str | PathLike[str]
 
 
+@takes(WriteOptions)
 def report(
     results: ResultLike | Iterable[ResultLike],
     out: str | PathLike[str] = "veilmeter-report",
     *,
-    overwrite: bool = False,
+    options: WriteOptions,
 ) -> Path:
     """Write `report.html` and `figures/` into the folder `out`, and return the page's path.
 
     Args:
         results: result objects, `result.json` files, or the folders that hold them. Given an
             `evaluate` and a `faces` result, the report also compares their rankings.
-        overwrite: replace an earlier report. Results in the same folder are kept, and so are the
-            pictures of the footage that the report showed for one. No other folder gets those.
+        out: results in it are kept, and so are the pictures of the footage that an earlier report
+            showed for one. No other folder gets those.
 
     Raises:
         InputError: a result cannot be read, or `out` already holds a report.
+
+    Examples:
+        >>> veilmeter.report(veilmeter.evaluate(frames, boxes, filters="blur=5"), "page").name
+        'report.html'
     """
     given = [results] if isinstance(results, Result | str | PathLike) else list(results)
     if not given:
@@ -43,7 +50,9 @@ def report(
     folder = Path(out)
     pictured, patches = _earlier_pictures(loaded, folder)
     own = REPORT, "figures/"
-    with staged_folder(folder, overwrite=overwrite, expected=[REPORT], replaces=own) as stage:
+    with staged_folder(
+        folder, overwrite=options.overwrite, expected=[REPORT], replaces=own
+    ) as stage:
         write_report(loaded, stage, patches=patches, pictured=pictured)
     return folder / REPORT
 

@@ -8,16 +8,18 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from veilmeter.annotations import BoxOptions
-from veilmeter.api.arguments import box_options
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.shared import FrameOptions
+from veilmeter.core.targets import Targets
 from veilmeter.datasets.sequences import Entry, entries_of, shared_out
 from veilmeter.execution import Runner
 from veilmeter.jobs.evaluate import Partner, ScoredSequence
-from veilmeter.jobs.evaluate.thermal import ThermalOptions, thermal_partners
+from veilmeter.jobs.evaluate.thermal import thermal_partners
 from veilmeter.media import Source, open_source
-from veilmeter.pipeline.scored import find_targets
-from veilmeter.pipeline.search import TrackOptions
+from veilmeter.pipeline.plan import Item, lone_item
+from veilmeter.pipeline.scored import scored_boxes, targets_to_score
+from veilmeter.pipeline.search import Finder
+from veilmeter.pipeline.targets import as_given
 from veilmeter.results.evaluate import CUMULATIVE
 
 
@@ -28,102 +30,66 @@ class PlannedSequence:
     name: str
     source: Source
     entry: Entry
-    reading: BoxOptions
+    item: Item
+    finder: Finder
     thermal: Source | None
-    lining_up: ThermalOptions
 
     @property
     def files(self) -> list[Path]:
         """The inputs, which no output may replace, and which must not change during a run."""
-        entry = self.entry
-        boxes = self.source.default_boxes if entry.boxes is None else entry.boxes
-        named = _paths(boxes, entry.data_set, *entry.protected.values())
-        footage = [*self.source.files, *(self.thermal.files if self.thermal else ())]
-        return [*named, *self.registration_files, *footage]
+        named = _paths(self.entry.data_set, *self.entry.protected.values())
+        thermal = self.thermal.files if self.thermal else ()
+        return [*named, *self.registration_files, *self.item.paths(), *thermal]
 
     @property
     def registration_files(self) -> list[Path]:
-        return _paths(self.lining_up.boxes, self.lining_up.homography, self.lining_up.point_pairs)
+        return _paths(*self.entry.registrations)
 
     @property
     def choices(self) -> dict[str, JsonValue]:
         """The options that chose its boxes and paired its frames, where any were given."""
-        reading, frames = self.reading, self.reading.frames
-        given: dict[str, JsonValue] = {
-            "boxes_format": reading.format,
-            "labels": list(reading.labels) if reading.labels else None,
-            "min_score": reading.min_score,
-            "frame_offset": reading.frame_offset or None,
-            "frames": f"{frames[0]}:{frames[-1]}:{frames.step}" if frames else None,
-            "fps": self.lining_up.fps,
-            "thermal_fps": self.lining_up.thermal_fps,
-        }
-        return {name: value for name, value in given.items() if value is not None}
+        rates = {"fps": self.entry.fps, "thermal_fps": self.entry.thermal_fps}
+        given = {name: rate for name, rate in rates.items() if rate is not None}
+        return self.entry.part(FrameOptions).changed() | given
 
-    def prepared(self, runner: Runner, faces: TrackOptions, *, whole_frame: bool) -> ScoredSequence:
-        targets = find_targets(
-            self.source,
-            self.entry.boxes,
-            self.reading,
-            runner,
-            whole_frame=whole_frame,
-            faces=faces,
-        )
+    def targets(self, runner: Runner) -> Targets:
+        return targets_to_score(self.source, self.item, self.entry, self.finder, runner)
+
+    def prepared(self, runner: Runner) -> ScoredSequence:
+        scored = scored_boxes(self.source, self.targets(runner))
         partners: list[Partner] = []
         if self.thermal is not None:
-            partners += thermal_partners(
-                targets, self.thermal, self.lining_up, self.reading, runner
-            )
+            partners += thermal_partners(scored, self.thermal, self.entry, self.entry, runner)
         for name, given in self.entry.protected.items():
-            from veilmeter.jobs.evaluate.protected import (
-                ProtectedFootage,  # brings in all of `audit`
-            )
+            from veilmeter.jobs.evaluate.protected import ProtectedFootage  # It slows the start.
 
-            partners.append(ProtectedFootage(name, given, targets, runner))
-        return ScoredSequence(self.name, targets, tuple(partners))
+            partners.append(ProtectedFootage(name, given, scored, runner))
+        return ScoredSequence(self.name, scored, tuple(partners))
 
 
 def _paths(*given: object) -> list[Path]:
     return [Path(each) for each in given if isinstance(each, str | PathLike)]
 
 
-def plan_sequences(
-    asked: Entry, *, whole_frame: bool, refine: bool = False
-) -> list[PlannedSequence]:
+def plan_sequences(asked: Entry) -> list[PlannedSequence]:
     """Raises `InputError` if the footage cannot be opened or the arguments do not fit it."""
-    entries = entries_of(asked)
+    entries, finder = entries_of(asked), Finder.of(asked)
     opened = [open_source(entry.source) for entry in entries]
     names = _names(entries, opened)
-    plans = [
-        PlannedSequence(
-            name,
-            source,
-            each,
-            box_options(
-                each.boxes_format,
-                each.labels,
-                each.min_score,
-                each.frame_offset,
-                each.frames,
-                step=each.frame_step,
-                reading=each.boxes_reading,
-            ),
-            None if each.thermal is None else open_source(each.thermal),
-            ThermalOptions(
-                each.thermal_boxes,
-                each.homography,
-                each.point_pairs,
-                each.thermal_offset,
-                each.fps,
-                each.thermal_fps,
-                refine,
-            ),
-        )
-        for name, source, each in zip(names, opened, shared_out(asked, entries, names), strict=True)
-    ]
-    if not any(plan.thermal for plan in plans) and any(plan.lining_up.given for plan in plans):
+    suffixes = (each.path.suffix if each.path and each.path.is_file() else "" for each in opened)
+    files = [Path(name + suffix) for name, suffix in zip(names, suffixes, strict=True)]
+    plans = []
+    for name, source, entry in zip(names, opened, shared_out(asked, entries, files), strict=True):
+        if entry.whole_frame and (entry.boxes is not None or entry.find):
+            raise InputError("give either --boxes or --whole-frame, not both.")
+        if len(entry.registrations) > 1:
+            raise InputError("give only one of --thermal-boxes, --homography and --point-pairs.")
+        item = lone_item(source, as_given(entry.boxes), finder)
+        thermal = None if entry.thermal is None else open_source(entry.thermal)
+        plans.append(PlannedSequence(name, source, entry, item, finder, thermal))
+    if not any(plan.thermal for plan in plans) and any(plan.entry.lines_up for plan in plans):
         raise InputError("the options that line up a thermal camera need --thermal. Add it.")
-    if not whole_frame:
+    if not asked.whole_frame:
         _check_boxes_alike([plan for plan in plans if plan.entry.data_set])
     return plans
 
@@ -146,7 +112,7 @@ def _names(entries: list[Entry], sources: list[Source]) -> list[str]:
 
 def _check_boxes_alike(plans: list[PlannedSequence]) -> None:
     """Tracked faces in one sequence must not slip into an average over labelled people."""
-    bare = [p for p in plans if p.entry.boxes is None and p.source.default_boxes is None]
+    bare = [p for p in plans if not p.item.boxes]
     if 0 < len(bare) < len(plans):
         raise InputError(
             f"{bare[0].name} has no boxes, unlike other sequences. Give it some (`veilmeter track` "

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from time import time_ns
 from typing import TYPE_CHECKING
 
-from veilmeter.annotations import boxes_for
 from veilmeter.core.errors import InputError, require_extra
 from veilmeter.core.notes import keeping_notes, note
+from veilmeter.core.options.declare import takes
+from veilmeter.core.options.measuring import StudyOptions
+from veilmeter.core.options.shared import ThreadOptions, WriteOptions
 from veilmeter.core.output import Inputs, staged_folder
 from veilmeter.rating import database, questions
 from veilmeter.rating.design import MEDIA, Design
@@ -18,52 +20,29 @@ from veilmeter.rating.design import MEDIA, Design
 if TYPE_CHECKING:
     from veilmeter.api.sequences import PlannedSequence
     from veilmeter.execution import Runner
-    from veilmeter.filters import FilterLike, Intensities
     from veilmeter.media import SourceLike
-    from veilmeter.pipeline.scored import BoxesLike
+    from veilmeter.pipeline.targets import BoxesLike
     from veilmeter.rating.create import Footage
     from veilmeter.results.study import StudyResult
 
 DEFAULT_FILTERS = "blur,pixelate,cartoon"
 #: Four trials for each clip: more would tire any rater.
 MOST_SETTINGS = 12
-LONGEST_CLIP = 120
 
 
+@takes(StudyOptions)
 def create(
     source: SourceLike | Sequence[SourceLike],
     out: str | PathLike[str],
     boxes: BoxesLike | Sequence[BoxesLike] | None = None,
     *,
-    filters: FilterLike | Iterable[FilterLike] | None = None,
-    intensity: Intensities = 50,
-    seconds: float = 10,
-    recognition: bool = True,
-    faces: str | PathLike[str] | None = None,
-    cropped: bool = False,
-    whole_frame: bool = False,
-    boxes_format: str | None = None,
-    labels: str | Iterable[str] | None = None,
-    min_score: float | None = None,
-    frame_offset: int = 0,
-    frame_step: int | None = None,
-    boxes_reading: str | None = None,
-    frames: str | range | None = None,
-    overwrite: bool = False,
-    seed: int = 0,
-    jobs: int | None = None,
-    progress: bool = False,
+    options: StudyOptions,
 ) -> Design:
     """Render a study's clips into the folder `out`, with `questions.toml` for its wording.
 
     Sources, boxes and filters are given as for `evaluate`. The folder holds unprotected footage.
-
-    Args:
-        seconds: each source gives one clip of at most this length, where it has the most boxes.
-        recognition: add line-ups, drawn from the footage's tracks or from `faces`.
-        faces: a folder with a folder of pictures for each person.
-        cropped: take each of those pictures as one face, instead of looking for the face.
-        overwrite: replace a study that nobody has joined. Its wording is kept.
+    Each source gives one clip, where it has the most boxes. `overwrite` replaces a study that
+    nobody has joined, and keeps its wording.
 
     Raises:
         InputError: an input cannot be used, or `out` holds a study with raters.
@@ -75,52 +54,45 @@ def create(
     from veilmeter.rating.create import create_study
     from veilmeter.rating.line_ups import Sightings, pictured_people
 
-    settings = parse_settings(DEFAULT_FILTERS if filters is None else filters, intensity)
+    filters = DEFAULT_FILTERS if options.filters is None else options.filters
+    settings = parse_settings(filters, options.intensity)
     if len(settings) > MOST_SETTINGS:
         raise InputError(f"a study takes up to {MOST_SETTINGS} settings, not {len(settings)}.")
-    if not 0 < seconds <= LONGEST_CLIP:
-        raise InputError(f"--seconds must be above 0 and at most {LONGEST_CLIP}, not {seconds:g}.")
-    if (cropped and faces is None) or (faces is not None and not recognition):
-        raise InputError("--cropped needs --faces, and --faces needs the recognition trials.")
-    asked = Entry(
-        source,
-        boxes=boxes,
-        boxes_format=boxes_format,
-        labels=labels,
-        min_score=min_score,
-        frame_offset=frame_offset,
-        frame_step=frame_step,
-        boxes_reading=boxes_reading,
-        frames=frames,
-    )
     began = time_ns()
     notes: list[str] = []
     with keeping_notes(notes):
-        plans = plan_sequences(asked, whole_frame=whole_frame)
-    if any(plan.reading.frames and plan.reading.frames.step != 1 for plan in plans):
+        plans = plan_sequences(Entry.of(source, boxes, options))
+    if any(plan.entry.frames and plan.entry.frames.step != 1 for plan in plans):
         raise InputError("a clip needs every frame. Give --frames as first:last, without a step.")
     folder = Path(out)
     _refuse_if_joined(folder)
     staging = staged_folder(
         folder,
-        overwrite=overwrite,
+        overwrite=options.overwrite,
         inputs=Inputs((file for plan in plans for file in plan.files), began),
         kind="study",
         expected=[Design.FILE],
         replaces=(f"{MEDIA}/",),
         earlier=_earlier_study(folder),
     )
-    with Runner(jobs, progress=progress) as runner, staging as stage:
-        people: list[Sightings] | None = None if recognition else []
-        if faces is not None:
+    with Runner.of(options) as runner, staging as stage:
+        people: list[Sightings] | None = None if options.recognition else []
+        if options.faces is not None:
             with keeping_notes(notes):
-                people = pictured_people(Path(faces), cropped=cropped)
+                people = pictured_people(options.faces, cropped=options.cropped)
         footage = []
         for plan in plans:
             with keeping_notes(notes, plan.name):
-                footage.append(_footage(plan, runner, whole_frame))
+                footage.append(_footage(plan, runner))
         design = create_study(
-            footage, settings, stage, runner, seconds=seconds, people=people, notes=notes, seed=seed
+            footage,
+            settings,
+            stage,
+            runner,
+            seconds=options.seconds,
+            people=people,
+            notes=notes,
+            seed=options.seed,
         )
         if not (folder / questions.FILE).exists():
             (stage / questions.FILE).write_text(questions.default_text(), encoding="utf-8")
@@ -137,18 +109,17 @@ def _earlier_study(folder: Path) -> list[Path]:
     return [name for name in names if (folder / name).is_file()]
 
 
-def _footage(plan: PlannedSequence, runner: Runner, whole_frame: bool) -> Footage:
-    from veilmeter.pipeline.scored import find_targets
+def _footage(plan: PlannedSequence, runner: Runner) -> Footage:
+    from veilmeter.pipeline.scored import scored_boxes
     from veilmeter.rating.create import Footage
 
     if plan.thermal or plan.entry.protected:
         note("a study shows only filters, so its thermal or protected footage is left out.")
-    source, given = plan.source, plan.entry.boxes
-    scored = find_targets(source, given, plan.reading, runner, whole_frame=whole_frame)
-    given = source.default_boxes if given is None else given
-    if whole_frame or given is None:
-        return Footage(plan.name, scored, scored.boxes)
-    return Footage(plan.name, scored, boxes_for(given, source, plan.reading, cover=True))
+    targets = plan.targets(runner)
+    scored = scored_boxes(plan.source, targets)
+    if plan.item.boxes and not plan.entry.whole_frame:
+        targets = plan.item.targets(plan.source, plan.entry, plan.finder, runner)
+    return Footage(plan.name, scored, targets.with_zones(len(plan.source)))
 
 
 def _refuse_if_joined(folder: Path) -> None:
@@ -184,8 +155,9 @@ def serve(
     serve(Path(folder), host, port, ready)
 
 
+@takes(WriteOptions)
 def results(
-    folder: str | PathLike[str], out: str | PathLike[str] | None = None, *, overwrite: bool = False
+    folder: str | PathLike[str], out: str | PathLike[str] | None = None, *, options: WriteOptions
 ) -> StudyResult:
     """Analyse the votes cast so far, even while the study is served.
 
@@ -209,9 +181,7 @@ def results(
     if not any(vote.kind == "rating" for vote in votes):
         raise InputError("nobody has rated a clip yet. Run `veilmeter study serve` first.", study)
     raters = [rater for rater in raters if rater.done]
-    with measuring(
-        out, overwrite=overwrite, inputs=(), jobs=1, scheduler=None, progress=False
-    ) as run:
+    with measuring(out, ThreadOptions(overwrite=options.overwrite, jobs=1)) as run:
         result, ratings = analyse(design, raters, votes)
         if run.stage is not None:
             export_votes(run.stage, result, ratings, raters, votes)

@@ -11,16 +11,11 @@ from typing import Annotated
 
 import typer
 
-from veilmeter.cli.apply import apply
 from veilmeter.cli.audit import audit
-from veilmeter.cli.demo import demo
-from veilmeter.cli.evaluate import evaluate
-from veilmeter.cli.faces import faces
-from veilmeter.cli.preview import preview
-from veilmeter.cli.recommend import recommend
-from veilmeter.cli.report import report
+from veilmeter.cli.declare import RefusesRepeats
+from veilmeter.cli.measuring import demo, evaluate, faces, recommend, report
+from veilmeter.cli.publishing import apply, preview, track
 from veilmeter.cli.study import study
-from veilmeter.cli.track import track
 from veilmeter.core.errors import VeilmeterError
 from veilmeter.version import __version__
 
@@ -52,7 +47,7 @@ def _veilmeter(
 
 
 for _command in (demo, evaluate, faces, recommend, track, apply, audit, preview, report):
-    app.command()(_command)
+    app.command(cls=RefusesRepeats)(_command)
 app.add_typer(study, name="study")
 
 

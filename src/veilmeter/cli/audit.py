@@ -1,15 +1,17 @@
-from __future__ import annotations
+"""`veilmeter audit`."""
 
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
-from veilmeter.cli import options
+import veilmeter
+from veilmeter.cli.arguments import BoxFiles, Json, OutFolder
+from veilmeter.cli.declare import flags_of
 from veilmeter.cli.printing import print_table
-from veilmeter.cli.track import Detector
+from veilmeter.core.options.publishing import AuditOptions
 
 if TYPE_CHECKING:
     from veilmeter.results.audit import AuditResult
@@ -18,67 +20,21 @@ if TYPE_CHECKING:
 MOST_LINES = 20
 
 
+@flags_of(AuditOptions)
 def audit(
     original: Annotated[Path, Argument(help="A video, a still, a sequence, or a folder of them.")],
     protected: Annotated[Path, Argument(help="What any tool has made of it.")],
-    out: options.OutFolder = None,
-    boxes: options.BoxFile = None,
-    search: Annotated[
-        bool,
-        Option(
-            "--search/--no-search",
-            help="Also search the protected footage. Without it, a face in no box passes unseen.",
-        ),
-    ] = True,
-    accept: Annotated[
-        list[str] | None,
-        Option(
-            metavar="LIST",
-            help="Let these pass: obscured, doubtful (faces), audio, missing (outputs).",
-        ),
-    ] = None,
-    detector: Detector = "yunet",
-    boxes_format: options.BoxesFormat = None,
-    labels: options.Labels = None,
-    min_score: options.MinScore = None,
-    frame_offset: options.FrameOffset = 0,
-    frame_step: options.FrameStep = None,
-    boxes_reading: options.BoxesReading = None,
-    pictures: options.Pictures = False,
-    as_json: options.Json = False,
-    overwrite: options.Overwrite = False,
-    seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    out: OutFolder = None,
+    boxes: BoxFiles = None,
+    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Check any tool's output against its original: exposed frames and hidden leaks.
 
     Only a pass exits with 0. A fail or an inconclusive audit exits with 1, and footage that cannot
     be read or lined up with 2.
     """
-    from veilmeter.api.audit import audit
-
-    result = audit(
-        original,
-        protected,
-        boxes,
-        search=search,
-        accept=accept or (),
-        detector=detector,
-        boxes_format=boxes_format,
-        labels=labels,
-        min_score=min_score,
-        frame_offset=frame_offset,
-        frame_step=frame_step,
-        boxes_reading=boxes_reading,
-        out=out,
-        overwrite=overwrite,
-        pictures=pictures,
-        seed=seed,
-        jobs=jobs,
-        scheduler=scheduler,
-        progress=True,
-    )
+    result = veilmeter.audit(original, protected, boxes, out=out, progress=True, **options)
     if as_json:
         sys.stdout.write(result.to_json())
     else:
@@ -89,7 +45,7 @@ def audit(
     raise Exit(result.exit_status)
 
 
-def _print_steps(result: AuditResult, stream: TextIO) -> None:
+def _print_steps(result: "AuditResult", stream: TextIO) -> None:
     if result.next_steps:
         print("\nWhat to do next:", file=stream)
     for number, step in enumerate(result.next_steps, 1):
@@ -98,7 +54,7 @@ def _print_steps(result: AuditResult, stream: TextIO) -> None:
         print(f"  {number}. {text}", *commands, sep="\n", file=stream)
 
 
-def _print(result: AuditResult) -> None:
+def _print(result: "AuditResult") -> None:
     table = result.table()
     print_table(replace(table, rows=table.rows[:MOST_LINES]))
     if table.rows[MOST_LINES:]:

@@ -2,72 +2,32 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from veilmeter.cli import options
+import veilmeter
+from veilmeter.cli.arguments import BoxFiles, Json, Sources
+from veilmeter.cli.declare import RefusesRepeats, flags_of
 from veilmeter.cli.printing import print_result
+from veilmeter.core.options.measuring import StudyOptions
+from veilmeter.core.options.shared import WriteOptions
 from veilmeter.core.shell import command_line
 
 study = Typer(no_args_is_help=True, help="Let people rate the filters in a browser.")
 Folder = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]
 
 
-@study.command()
+@study.command(cls=RefusesRepeats)
+@flags_of(StudyOptions)
 def create(
-    sources: options.Sources,
+    sources: Sources,
     out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="The study's folder.")],
-    boxes: options.BoxFiles = None,
-    whole_frame: options.WholeFrame = False,
-    filters: options.Filters = None,
-    intensity: options.Intensity = "50",
-    seconds: Annotated[float, Option(metavar="N", help="The longest that a clip may be.")] = 10,
-    recognition: Annotated[bool, Option(help="Add line-ups, to measure recognition.")] = True,
-    faces: Annotated[
-        Path | None,
-        Option(metavar="FOLDER", help="A folder for each person to line up. [default: the tracks]"),
-    ] = None,
-    cropped: Annotated[
-        bool, Option("--cropped", help="Take each picture of --faces as one face.")
-    ] = False,
-    boxes_format: options.BoxesFormat = None,
-    labels: options.Labels = None,
-    min_score: options.MinScore = None,
-    frame_offset: options.FrameOffset = 0,
-    frame_step: options.FrameStep = None,
-    boxes_reading: options.BoxesReading = None,
-    frames: options.Frames = None,
-    overwrite: options.Overwrite = False,
-    seed: options.Seed = 0,
-    jobs: options.Jobs = None,
+    boxes: BoxFiles = None,
+    **options: Any,
 ) -> None:
     """Render a clip of each source for a study: by default with blur, pixelate and cartoon."""
-    from veilmeter.api.study import create
-
-    design = create(
-        sources,
-        out,
-        boxes,
-        filters=filters,
-        intensity=intensity,
-        seconds=seconds,
-        recognition=recognition,
-        faces=faces,
-        cropped=cropped,
-        whole_frame=whole_frame,
-        boxes_format=boxes_format,
-        labels=labels,
-        min_score=min_score,
-        frame_offset=frame_offset,
-        frame_step=frame_step,
-        boxes_reading=boxes_reading,
-        frames=frames,
-        overwrite=overwrite,
-        seed=seed,
-        jobs=jobs,
-        progress=True,
-    )
+    design = veilmeter.study.create(sources, out, boxes, progress=True, **options)
     for note in design.notes:
         logging.getLogger("veilmeter").warning("%s", note)
     print(
@@ -78,7 +38,7 @@ def create(
     )
 
 
-@study.command()
+@study.command(cls=RefusesRepeats)
 def serve(
     folder: Folder,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free.")] = 8000,
@@ -87,7 +47,6 @@ def serve(
     ] = "127.0.0.1",
 ) -> None:
     """Serve a study until Ctrl-C, and print its secret link."""
-    from veilmeter.api.study import serve
 
     def ready(link: str) -> None:
         logging.getLogger("veilmeter").info(
@@ -95,21 +54,20 @@ def serve(
         )
         print(link, flush=True)
 
-    serve(folder, host=host, port=port, ready=ready)
+    veilmeter.study.serve(folder, host=host, port=port, ready=ready)
 
 
-@study.command()
+@study.command(cls=RefusesRepeats)
+@flags_of(WriteOptions)
 def results(
     folder: Folder,
     out: Annotated[
         Path | None,
         Option("-o", "--out", metavar="DIR", help="Write here. [default: results/ in the study]"),
     ] = None,
-    as_json: options.Json = False,
-    overwrite: options.Overwrite = False,
+    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Analyse the votes so far: opinion scores, raters, and agreement with P, U and D."""
-    from veilmeter.api.study import results
-
     out = out or folder / "results"
-    print_result(results(folder, out, overwrite=overwrite), out, as_json)
+    print_result(veilmeter.study.results(folder, out, **options), out, as_json)

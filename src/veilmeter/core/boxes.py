@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +16,16 @@ from veilmeter.core.errors import InputError
 UNTRACKED = -1
 #: The `boxes_from` of a result whose boxes were found and not given.
 TRACKED_FACES = "tracked faces"
+
+
+class Origin(IntEnum):
+    """How a box came about."""
+
+    #: Given by a person, a file or a program.
+    DRAWN = 0
+    FOUND = 1
+    #: Between other boxes of its track, or beyond its ends.
+    FILLED = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +44,11 @@ class Boxes:
     ignore: NDArray[np.bool_]
     #: The detector's confidence, NaN where there is none.
     score: NDArray[np.float64]
+    #: Each row's `Origin`.
+    origin: NDArray[np.int8]
     #: The file that the rows came from, for messages.
     path: Path | None = field(default=None, kw_only=True)
-    #: Each row's class as text, "" where it has none.
+    #: Each row's class as text, or its kind if it was found; "" where it has none.
     label: NDArray[np.object_] | None = field(default=None, kw_only=True)
     #: Crowds, outlines and the like, which are no targets but may hold people.
     regions: Boxes | None = field(default=None, kw_only=True)
@@ -51,6 +64,7 @@ class Boxes:
         *,
         ignore: ArrayLike = False,
         score: ArrayLike = np.nan,
+        origin: ArrayLike = Origin.DRAWN,
     ) -> Self:
         """Boxes from array-likes; a single value stands for every row."""
         rows = np.asarray(xywh, np.float64).reshape(-1, 4)
@@ -63,16 +77,23 @@ class Boxes:
             rows,
             np.full(count, ignore, np.bool_),
             np.full(count, score, np.float64),
+            np.full(count, origin, np.int8),
         )
 
     @staticmethod
     def joined(parts: Sequence[Boxes]) -> Boxes:
         """The rows of one or more `Boxes` of the same footage, in turn."""
-        names = ("frame", "track", "xywh", "ignore", "score")
+        names = ("frame", "track", "xywh", "ignore", "score", "origin")
         columns: list[Any] = [np.concatenate([getattr(p, name) for p in parts]) for name in names]
         labelled = any(part.label is not None for part in parts)
         label = np.concatenate([part.labels for part in parts]) if labelled else None
         return Boxes(*columns, label=label)
+
+    def with_all(self, **values: object) -> Self:
+        """With these columns set to one value in every row."""
+        types = {name: object if name == "label" else getattr(self, name).dtype for name in values}
+        columns: dict[str, Any] = {n: np.full(len(self), values[n], types[n]) for n in values}
+        return replace(self, **columns)
 
     @property
     def labels(self) -> NDArray[np.object_]:

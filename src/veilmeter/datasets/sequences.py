@@ -1,58 +1,64 @@
 """Data sets: a folder of MOT sequences, or a TOML manifest, stands for several sources."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from types import EllipsisType
+from typing import Any, get_args
 
 import numpy as np
 
 from veilmeter.annotations import read_toml
 from veilmeter.core.errors import InputError, unknown_name
 from veilmeter.core.notes import note
-from veilmeter.jobs.evaluate.thermal.calibration import NumbersLike
-from veilmeter.media import SourceLike, is_sequence_folder, natural_key
+from veilmeter.core.options.measuring import ThermalOptions
+from veilmeter.core.options.shared import FrameOptions, ProtectedOptions, ScoringOptions
+from veilmeter.datasets.naming import companions
+from veilmeter.media import is_sequence_folder, natural_key
+from veilmeter.media.folders import is_footage
 
 
-@dataclass(frozen=True)
-class Entry:
-    """What was asked for, under the names and with the types of `evaluate`'s arguments."""
+@dataclass(frozen=True, kw_only=True)
+class Entry(ProtectedOptions, ThermalOptions, ScoringOptions):
+    """One sequence, with the options that a manifest may set for it alone."""
 
     source: Any
-    name: str | None = None
     boxes: Any = None
-    boxes_format: str | None = None
-    labels: str | Iterable[str] | None = None
-    min_score: float | None = None
-    frame_offset: int = 0
-    frame_step: int | None = None
-    boxes_reading: str | None = None
-    frames: str | range | None = None
-    thermal: Any = None
-    thermal_boxes: Any = None
-    homography: NumbersLike | None = None
-    point_pairs: NumbersLike | None = None
-    thermal_offset: float = 0.0
-    fps: float | None = None
-    thermal_fps: float | None = None
-    protected: Mapping[str, SourceLike] = field(default_factory=dict)
+    name: str | None = None
     #: The folder or manifest that listed it.
     data_set: Path | None = None
 
+    @classmethod
+    def of(cls, source: Any, boxes: Any, options: ScoringOptions) -> "Entry":
+        """What a call was asked for, which may stand for several sequences."""
+        own = {each.name for each in fields(cls)}
+        return cls(
+            source=source, boxes=boxes, **{k: v for k, v in vars(options).items() if k in own}
+        )
+
 
 _PATH, _NUMBERS = "a path in quotes", "a path in quotes, or rows of numbers"
+_TEXT = (str,), "text in quotes"
+_BY_TYPE = {
+    int: ((int,), "a whole number"),
+    float: ((int, float), "a number"),
+    EllipsisType: ((str, list), "text in quotes, or a list of such"),
+}
+
+
+def _rule(annotation: Any) -> tuple[tuple[type, ...], str]:
+    """What TOML may hold for an option of this type, and how to say so."""
+    parts = (type(part) if part is ... else part for part in (annotation, *get_args(annotation)))
+    return next((_BY_TYPE[part] for part in parts if part in _BY_TYPE), _TEXT)
+
+
 _KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(("source", "boxes", "thermal", "thermal_boxes"), ((str,), _PATH)),
     **dict.fromkeys(("homography", "point_pairs"), ((str, list), _NUMBERS)),
-    **dict.fromkeys(
-        ("name", "boxes_format", "boxes_reading", "frames"), ((str,), "text in quotes")
-    ),
-    **dict.fromkeys(
-        ("min_score", "thermal_offset", "fps", "thermal_fps"), ((int, float), "a number")
-    ),
-    **dict.fromkeys(("frame_offset", "frame_step"), ((int,), "a whole number")),
-    "labels": ((str, list), "text in quotes, or a list of such"),
+    **dict.fromkeys(("thermal_offset", "fps", "thermal_fps"), _BY_TYPE[float]),
+    **{name: _rule(each.annotation) for name, (_, each) in FrameOptions.declared().items()},
+    "name": _TEXT,
     "protected": ((dict,), 'a table such as { deface = "out.mp4" }'),
 }
 
@@ -70,8 +76,11 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if several and not isinstance(given[0], np.ndarray) else [given]
 
 
-def shared_out(given: Entry, entries: list[Entry], names: list[str]) -> list[Entry]:
-    """The entries, each with its own part of the boxes and partners that were given for all."""
+def shared_out(given: Entry, entries: list[Entry], names: list[Path]) -> list[Entry]:
+    """The entries, each with its own part of the boxes and partners that were given for all.
+
+    `names` are those that their files are named after.
+    """
     in_data_set = any(entry.data_set for entry in entries)
     changes: list[dict[str, Any]] = [{} for _ in entries]
     for key in ("boxes", "thermal", "thermal_boxes"):
@@ -80,7 +89,9 @@ def shared_out(given: Entry, entries: list[Entry], names: list[str]) -> list[Ent
         if value is not None and not rows:
             cause = f"gives every sequence its own {key}, so {option} would go unused. Remove one."
             raise InputError(cause, entries[0].data_set)
-        parts = _one_each(value, [names[row] for row in rows], option, in_data_set)
+        parts = _one_each(
+            value, [names[row] for row in rows], option, in_data_set, joins=key == "boxes"
+        )
         for row, part in zip(rows, parts, strict=True):
             changes[row][key] = part
     outputs = {
@@ -108,14 +119,21 @@ def _expanded(given: Entry) -> list[Entry]:
     return [replace(given, source=each, data_set=path) for each in sequences] or [given]
 
 
-def _one_each(value: Any, names: Sequence[str], option: str, in_data_set: bool) -> list[Any]:
-    """A value for each sequence: in order, or from one folder whose entries have their names."""
+def _one_each(
+    value: Any, names: Sequence[Path], option: str, in_data_set: bool, *, joins: bool = False
+) -> list[Any]:
+    """A value for each sequence: in order, or from one folder whose entries have their names.
+
+    With `joins`, a lone sequence takes all that is given.
+    """
     if value is None:
         return [None] * len(names)
     given = _listed(value)
     is_folder = len(given) == 1 and isinstance(given[0], str | PathLike) and Path(given[0]).is_dir()
     if is_folder and (in_data_set or len(names) > 1):
-        return [_named(Path(given[0]), name, option) for name in names]
+        return _named(Path(given[0]), names, option, boxes=option.endswith("boxes"))
+    if joins and len(names) == 1:
+        return [given]
     if len(given) != len(names):
         raise InputError(
             f"give {option} once for each of the {len(names)} sources, in order, or as one folder "
@@ -124,16 +142,16 @@ def _one_each(value: Any, names: Sequence[str], option: str, in_data_set: bool) 
     return list(given)
 
 
-def _named(folder: Path, name: str, option: str) -> Path:
-    found = [
-        p for p in folder.iterdir() if name.casefold() in (p.name.casefold(), p.stem.casefold())
-    ]
-    if len(found) != 1:
-        cause = (
-            f"has {len(found)} entries named {name!r}. For {option}, keep one for each sequence."
-        )
-        raise InputError(cause, folder)
-    return found[0]
+def _named(folder: Path, names: Sequence[Path], option: str, *, boxes: bool) -> list[Path]:
+    """The entry of the folder that is named after each sequence: its boxes, or else footage."""
+    entries = (path for path in folder.iterdir() if path.is_dir() or is_footage(path) != boxes)
+    groups, found = companions(names, (Path(path.name) for path in entries)), []
+    for name in names:
+        if len(best := next(iter(groups[name]), [])) != 1:
+            cause = f"has {len(best)} entries named like {name.stem!r}."
+            raise InputError(f"{cause} For {option}, keep one for each sequence.", folder)
+        found.append(folder / best[0])
+    return found
 
 
 def _read_manifest(path: Path) -> list[dict[str, Any]]:
@@ -163,7 +181,7 @@ def _checked(table: dict[str, Any], manifest: Path, place: str) -> dict[str, Any
             raise InputError(f"{place}{unknown_name('key', written, _KEYS)}", manifest)
         kinds, wanted = _KEYS[key]
         texts = list(value.values()) if isinstance(value, dict) else []
-        if key == "labels" and isinstance(value, list):
+        if isinstance(value, list) and wanted != _NUMBERS:
             texts = value
         if type(value) not in kinds or value == "" or not all(isinstance(t, str) for t in texts):
             raise InputError(f"{place}{written} must be {wanted}, not {value!r:.60}.", manifest)

@@ -32,7 +32,7 @@ def fingerprint(*parts: object) -> str:
             add((str(part.absolute()), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
         elif isinstance(part, np.ndarray):
             add((part.shape, part.dtype.str))
-            digest.update(part.tobytes())
+            digest.update(repr(part.tolist()).encode() if part.dtype == object else part.tobytes())
         elif is_dataclass(part):
             add([type(part).__name__, *(getattr(part, field.name) for field in fields(part))])
         elif isinstance(part, list | tuple | dict):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from veilmeter.core.errors import InputError, require_extra
+from veilmeter.core.options.shared import RunOptions, ThreadOptions
 from veilmeter.execution.cancel import stop_if_cancelled
 from veilmeter.execution.checkpoints import Arrays, Checkpoints
 from veilmeter.execution.pools import InlinePool, Pool, ThreadPool
@@ -50,6 +51,29 @@ class Runner:
         self._checkpoints = None if output is None else Checkpoints(output)
         self._pool: Pool = InlinePool()
         self._bars = ExitStack()
+
+    @classmethod
+    def of(cls, options: ThreadOptions, output: Path | None = None) -> Self:
+        scheduler = options.scheduler if isinstance(options, RunOptions) else None
+        return cls(options.jobs, scheduler, progress=options.progress, output=output)
+
+    def one_at_a_time(self) -> Runner:
+        """Runs chunks on the calling thread, so that each may use this runner. They resume too."""
+        inline = Runner(1)
+        inline._checkpoints = self._checkpoints
+        return inline
+
+    def remember(self, key: str, facts: Arrays) -> None:
+        """Keep facts with the finished chunks, for a run that resumes this one to `recall`."""
+        if self._checkpoints:
+            self._checkpoints.save(key, facts)
+
+    def recall(self, key: str) -> Arrays | None:
+        return self._checkpoints.load(key) if self._checkpoints else None
+
+    def keep_checkpoints(self) -> None:
+        """Leave the finished chunks for the next run, although this one ends without an error."""
+        self._checkpoints = None
 
     def __enter__(self) -> Self:
         if self.scheduler is None:

@@ -1,7 +1,7 @@
 """A contact sheet that shows at a glance whether boxes fit their footage."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import PIL.Image
@@ -10,6 +10,7 @@ from PIL import ImageDraw, ImageFont
 
 from veilmeter.core.boxes import UNTRACKED, Boxes
 from veilmeter.core.images import Image, Size, resized, to_rgb
+from veilmeter.core.targets import Targets
 from veilmeter.media import Source
 
 TILES = 12
@@ -33,8 +34,9 @@ class Preview:
     summary: str
 
 
-def draw_preview(source: Source, boxes: Boxes, frames: NDArray[np.int64]) -> Preview:
-    """Draw sorted `boxes` on some of these `frames`, spread from the first to the last."""
+def draw_preview(source: Source, targets: Targets, frames: NDArray[np.int64]) -> Preview:
+    """Draw what is covered on some of these `frames`, spread from the first to the last."""
+    boxes = replace(targets, boxes=targets.hidden).with_zones(len(source))
     has_box = np.isin(frames, boxes.frame)
     scored = np.isin(frames, boxes.frame[~boxes.ignore])
     boxed, empty = frames[scored if scored.any() else has_box], frames[~has_box]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from veilmeter.core.boxes import TRACKED_FACES
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.measuring import RecommendOptions
 from veilmeter.core.shell import command_line
 from veilmeter.filters.settings import BUILT_IN
 from veilmeter.results.base import Result
@@ -32,34 +33,22 @@ class _Candidate:
     built_in: bool
 
 
-def recommend(
-    result: Result,
-    *,
-    max_risk: float | None = None,
-    max_detail: float | None = None,
-    min_protection: float | None = None,
-    min_utility: float | None = None,
-) -> Recommendation:
+def recommend(result: Result, options: RecommendOptions) -> Recommendation:
     """The recommendation for an `evaluate` or `faces` result; see `veilmeter.recommend`."""
     if not isinstance(result, EvaluateResult | FacesResult):
         raise InputError(f"recommend needs a result of evaluate or faces, not of {result.kind}.")
-    given = {
-        "max_risk": max_risk,
-        "max_detail": max_detail,
-        "min_protection": min_protection,
-        "min_utility": min_utility,
-    }
+    given = options.record()
     for name, value in given.items():
         if value is not None and not 0 <= value <= 1:
             raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1, not {value:g}.")
     limits = asked = Limits(**given)
     faces = result if isinstance(result, FacesResult) else None
-    if faces and max_risk is None:
+    if faces and options.max_risk is None:
         limits = asked.model_copy(update={"max_risk": min(1.0, faces.chance + RISK_MARGIN)})
     candidates = _candidates(result)
     doubt = _doubt(faces)
     # Without a trustworthy risk, only the user's own limits can justify anything but blank.
-    risk_lifted = max_risk in (None, 1)
+    risk_lifted = options.max_risk in (None, 1)
     only_blank = bool(doubt) and (asked == Limits() or (faces is None and not risk_lifted))
     chosen = None if only_blank else _choose(candidates, limits)
     blank = next((each for each in candidates if each.scores.setting == BLANK), None)

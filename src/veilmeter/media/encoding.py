@@ -10,6 +10,7 @@ import numpy as np
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Size
 from veilmeter.media.planes import ColourTags, Layout
+from veilmeter.media.still import STILL_FORMATS
 
 #: FFmpeg's name for each container that Veilmeter writes.
 CONTAINERS = {
@@ -130,3 +131,9 @@ def hdr_metadata(frame: av.VideoFrame) -> tuple[str | None, str | None]:
     if stored := frame.side_data.get("CONTENT_LIGHT_LEVEL"):
         light = "{},{}".format(*np.frombuffer(bytes(stored), np.uint32))
     return display, light
+
+
+def is_file_target(target: Path) -> bool:
+    """Whether its suffix names a video or a still that can be written."""
+    suffix = target.suffix.lower()
+    return suffix in CONTAINERS or suffix in STILL_FORMATS

@@ -1,38 +1,111 @@
 """Boxes for the frames that a box file passes over, although its targets are still there."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from veilmeter.annotations.covering import to_cover
 from veilmeter.annotations.rows import check_count
-from veilmeter.core.boxes import UNTRACKED, Boxes
+from veilmeter.core.boxes import UNTRACKED, Boxes, Origin
+from veilmeter.core.geometry import Floats
+from veilmeter.core.images import to_grey
+from veilmeter.execution import Runner, stop_if_cancelled
+from veilmeter.media import Source
+from veilmeter.vision.follow import Follower, camera_shift
 
 #: A track that is missing for longer has probably left the picture.
 MAX_LOST_FRAMES = 30
+#: The gaps that start within this many frames share one decoding.
+CHUNK_FRAMES = 100
 
 
-def without_gaps(boxes: Boxes, frame_count: int) -> Boxes:
-    """Cover the frames of a sequence that lie between sparse rows, or where a track is lost."""
-    annotated = np.unique(boxes.frame)
-    if len(annotated) > 2:
-        step = int(np.gcd.reduce(np.diff(annotated)))
-        boxes = to_cover(replace(boxes, step=step), frame_count)
-    return Boxes.joined([boxes, _bridges(boxes[boxes.track != UNTRACKED])])
+def without_gaps(boxes: Boxes, source: Source, runner: Runner, *, keyframes: bool = False) -> Boxes:
+    """The boxes, and flagged rows for the frames between sparse rows or where a track is lost.
 
-
-def _bridges(boxes: Boxes) -> Boxes:
-    if len(boxes) < 2:
+    With `keyframes`, every gap in a track is filled, however long it is.
+    """
+    if not boxes:
         return boxes
-    boxes = boxes[np.lexsort((boxes.frame, boxes.track))]
+    given, boxes = boxes, boxes[np.lexsort((boxes.frame, boxes.track))]
+    step = 1 if keyframes else _step(boxes)
+    # Nothing carries on from one picture track of a video into the next.
+    cuts = np.array([*(camera.start for camera in source.cameras), len(source)])
+    camera = np.searchsorted(cuts, boxes.frame, "right")
+    bridged = _bridged(boxes, step, keyframes) & (np.diff(camera, append=0) == 0)
+    # Where only every n-th frame is annotated, a target is also there before and after its rows.
+    after = np.where(bridged, np.diff(boxes.frame, append=0) - 1, step - 1)
+    after = np.clip(after, 0, cuts[camera] - 1 - boxes.frame)
+    before = np.where(np.roll(bridged, 1), 0, np.minimum(step - 1, boxes.frame - cuts[camera - 1]))
+    if not (after.any() or before.any()):
+        return given
+    check_count(int(after.sum() + before.sum()), boxes.path)
+    gaps = [
+        _Gap(row, int(boxes.frame[row]), int(after[row]), boxes.xywh[row : row + 1 + bridged[row]])
+        for row in sorted(np.flatnonzero(after).tolist(), key=boxes.frame.__getitem__)
+    ]
+    leading = boxes[np.repeat(np.arange(len(boxes)), before)]
+    leads = np.arange(len(leading)) - np.repeat(np.cumsum(before), before)
+    added = [replace(leading, frame=leading.frame + leads)]
+    for gap, xywh in zip(gaps, _paths(gaps, source, runner), strict=True):
+        frames = gap.start + 1 + np.arange(gap.length)
+        added.append(replace(boxes[np.full(gap.length, gap.row)], frame=frames, xywh=xywh.round(2)))
+    filled = Boxes.joined(added).with_all(ignore=True, score=np.nan, origin=Origin.FILLED)
+    return replace(Boxes.joined([boxes, filled]), path=boxes.path).sorted()
+
+
+def _step(boxes: Boxes) -> int:
+    """Only every n-th frame is annotated: as the file says, or as three or more frames show."""
+    annotated = np.unique(boxes.frame)
+    return max(boxes.step, int(np.gcd.reduce(np.diff(annotated))) if len(annotated) > 2 else 1)
+
+
+def _bridged(boxes: Boxes, step: int, keyframes: bool) -> NDArray[np.bool_]:
+    """Whether each row's target stays in the picture until the next row, in order of tracks."""
+    goes_on = (np.diff(boxes.track, append=UNTRACKED) == 0) & (boxes.track != UNTRACKED)
+    apart = np.diff(boxes.frame, append=0) * goes_on
     _, track = np.unique(boxes.track, return_inverse=True)
-    gap = np.where(np.diff(track) == 0, np.diff(boxes.frame), 0)
     # A track that skips more often than not holds only keyframes, however far apart they are.
-    sparse = np.bincount(track[:-1], (gap > 1).astype(int) - (gap == 1)) > 0
-    counts = np.where((gap > 1) & ((gap <= MAX_LOST_FRAMES + 1) | sparse[track[:-1]]), gap - 1, 0)
-    check_count(int(counts.sum()), boxes.path)
-    rows = np.repeat(np.arange(len(gap)), counts)
-    offset = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows] + 1
-    added = boxes[rows]
-    change = (boxes.xywh[rows + 1] - added.xywh) * (offset / gap[rows])[:, None]
-    return replace(added, frame=added.frame + offset, xywh=added.xywh + change)
+    sparse = np.bincount(track, (apart > step).astype(int) - ((apart > 0) & (apart <= step))) > 0
+    near = apart <= MAX_LOST_FRAMES + 2 * step - 1
+    return np.asarray((apart > 0) & (near | sparse[track] | keyframes))
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """The frames after a row."""
+
+    row: int
+    start: int
+    length: int
+    #: The box in frame `start`, and the one after the gap if the track goes on.
+    ends: Floats
+
+    @property
+    def frames(self) -> range:
+        return range(self.start, self.start + self.length + len(self.ends))
+
+
+def _paths(gaps: list[_Gap], source: Source, runner: Runner) -> Iterator[Floats]:
+    chunks: dict[int, list[_Gap]] = {}
+    for gap in gaps:
+        chunks.setdefault(gap.start // CHUNK_FRAMES, []).append(gap)
+    if chunks:
+        work, label = partial(_followed, source), "Following boxes"
+        for paths in runner.map(work, list(chunks.values()), label=label, files=source.files):
+            yield from paths
+
+
+def _followed(source: Source, gaps: list[_Gap]) -> list[Floats]:
+    followers = [Follower(gap.ends, gap.length) for gap in gaps]
+    frames = sorted({frame for gap in gaps for frame in gap.frames})
+    pictures = map(to_grey, source.read(frames))
+    for frame, (before, after) in zip(frames[1:], pairwise(pictures), strict=True):
+        stop_if_cancelled()
+        if going := [f for f, gap in zip(followers, gaps, strict=True) if frame in gap.frames[1:]]:
+            pan = camera_shift(before, after)
+            for follower in going:
+                follower.step(before, after, pan)
+    return [follower.path() for follower in followers]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from veilmeter.core.boxes import UNTRACKED, Boxes
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image
+from veilmeter.core.options.publishing import DEFAULT_MARGIN
 from veilmeter.filters import Pixels, Setting
 from veilmeter.filters.perturb import Perturb
 from veilmeter.filters.simple import Blank
@@ -17,7 +18,6 @@ from veilmeter.media import Source
 from veilmeter.media.canvas import Canvas, Stencil
 from veilmeter.media.window import FULL_WINDOW, Window, unwindowed, windowed
 
-DEFAULT_MARGIN = 0.3
 MAX_MARGIN = 3.0
 
 

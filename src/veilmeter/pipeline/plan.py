@@ -1,18 +1,20 @@
-"""Lists a folder's footage and gives each file its boxes, for `apply` and `audit` alike."""
+"""Lists the footage of a run, and gives each piece its boxes."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations import BoxOptions, boxes_for
 from veilmeter.core.boxes import UNTRACKED, Boxes
 from veilmeter.core.errors import InputError
-from veilmeter.core.images import Size
+from veilmeter.core.options.shared import BoxOptions
+from veilmeter.core.targets import Targets
+from veilmeter.datasets.naming import companions
+from veilmeter.execution import Runner
+from veilmeter.media import Source
 from veilmeter.media.folders import (
     default_boxes,
     image_folder,
@@ -23,13 +25,65 @@ from veilmeter.media.folders import (
 )
 from veilmeter.media.orientation import Orientation
 from veilmeter.media.still import STILL_FORMATS, Page, read_pages
+from veilmeter.pipeline.search import Finder
+from veilmeter.pipeline.targets import Given, is_blank, or_own_boxes, read_given, resolve_targets
 
 
-class Matched(NamedTuple):
-    #: None to find the faces.
-    boxes: Path | Boxes | None
-    #: Why it has none, though boxes were given.
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """A video, a still or a sequence, with the boxes that were given for it."""
+
+    #: Its path within the folder of a batch; else its own name.
+    name: str
+    source: Path | Source
+    boxes: tuple[Given, ...] = ()
+    #: Whether it is one of many. Its box file may then be empty.
+    in_batch: bool = False
+    #: Why it cannot be done, where that is known before it is opened.
     problem: str | None = None
+    #: What was found in it already, where it was searched as a frame of a film.
+    found: Targets | None = None
+
+    def paths(self) -> list[Path]:
+        """The files and folders that are read for it."""
+        footage = self.source.files if isinstance(self.source, Source) else [self.source]
+        return [*footage, *(given for given in self.boxes if isinstance(given, Path))]
+
+    def needs_search(self, finder: Finder) -> bool:
+        return self.problem is None and finder.is_needed(self.boxes)
+
+    def targets(
+        self,
+        source: Source,
+        options: BoxOptions,
+        finder: Finder,
+        runner: Runner,
+        *,
+        may_be_empty: bool = False,
+    ) -> Targets:
+        """What is to be covered in it. `source` is its opened footage."""
+        given, search = ((*self.boxes, self.found), None) if self.found else (self.boxes, finder)
+        may_be_empty = may_be_empty or self.in_batch
+        return resolve_targets(source, given, options, search, runner, may_be_empty=may_be_empty)
+
+
+def name_of(source: Source) -> str:
+    path = source.path
+    return source.name if path is None else path.resolve().name if path.is_dir() else path.name
+
+
+def lone_item(source: Source, given: Sequence[Given], finder: Finder) -> Item:
+    """A folder of boxes gives the file of its name. Without one, it has a file a frame."""
+    name = Path(name_of(source))
+
+    def own(boxes: Given) -> Given:
+        if not (isinstance(boxes, Path) and boxes.is_dir()):
+            return boxes
+        fitting = _box_files(boxes, [name])[name]
+        return fitting[0] if len(fitting) == 1 else boxes
+
+    boxes = or_own_boxes([own(each) for each in given], source.default_boxes, finder)
+    return Item(name=str(name), source=source, boxes=boxes)
 
 
 def footage_names(folder: Path, files: list[Path]) -> list[Path]:
@@ -48,77 +102,91 @@ def footage_names(folder: Path, files: list[Path]) -> list[Path]:
     return [entry.relative_to(folder) for entry in dict.fromkeys(entries)]
 
 
-def match_boxes(
-    folder: Path, names: Sequence[Path], given: Path | Boxes | None, options: BoxOptions
-) -> list[Matched] | None:
-    """Each name's boxes; None if tracks show the folder's stills to be one sequence."""
-    if given is None:
-        return [Matched(default_boxes(folder / name)) for name in names]
-    if isinstance(given, Path) and given.is_dir():
-        return list(map(_BoxFolder(given, names).match, names))
-    if isinstance(given, Path) and is_blank(given):
-        return [Matched(given)] * len(names)
-    if (shares := _share_boxes(folder, names, given, options)) is None:
-        return None
-    alone = Matched(None, "the box file is for the stills. Give this one on its own.")
-    return [Matched(shares[name]) if name in shares else alone for name in names]
-
-
-def lone_boxes(given: Path | Boxes | None, name: Path) -> Path | Boxes | None:
-    """Of a folder, the file of this name. Without one, it has a file a frame, as for YOLO."""
-    if isinstance(given, Path) and given.is_dir():
-        found = _BoxFolder(given, [name]).candidates(name)
-        return found[0] if len(found) == 1 else given
-    return given
-
-
-def is_blank(path: Path) -> bool:
-    """As `track` and YOLO leave a box file where they found nothing."""
-    return path.is_file() and path.stat().st_size < 64 and not path.read_bytes().strip()
-
-
-class _BoxFolder:
-    """Matches `a/clip.mp4` with `a/clip.mp4.txt`, `a/clip.txt` or `clip.txt`, of any suffix."""
-
-    def __init__(self, folder: Path, names: Iterable[Path]) -> None:
-        self._folder = folder
-        self._users = Counter(key for name in names for key in self._keys(name))
-        self._files: dict[str, list[Path]] = defaultdict(list)
-        for file in visible_files(folder):
-            name = file.relative_to(folder)
-            name = name.parent.parent if name.match("*/gt/gt.txt") else name.with_suffix("")
-            if not is_footage(file):
-                self._files[name.as_posix().casefold()].append(file)
-
-    @staticmethod
-    def _keys(name: Path) -> list[str]:
-        ways = (name, name.with_suffix(""), Path(name.name), Path(name.stem))
-        return list(dict.fromkeys(way.as_posix().casefold() for way in ways))
-
-    def candidates(self, name: Path) -> list[Path]:
-        """The files of the most exact name that belongs to no other footage."""
-        full, *looser = self._keys(name)
-        keys = [full, *(key for key in looser if self._users[key] == 1)]
-        return next((self._files[key] for key in keys if key in self._files), [])
-
-    def match(self, name: Path) -> Matched:
-        found = self.candidates(name)
-        if len(found) > 1:
-            return Matched(None, f"{found[0].name} and {found[1].name} both fit it. Keep one.")
-        if not found:
-            return Matched(
-                None,
-                f"no file in {self._folder.name} holds its boxes alone. Add {name}.txt there; "
-                "an empty file means that there is nothing to cover.",
+def folder_items(
+    folder: Path, files: list[Path], given: Sequence[Given], options: BoxOptions, finder: Finder
+) -> list[Item] | None:
+    """An item for each video, still and MOT sequence; None if the boxes show it to be one film."""
+    names = footage_names(folder, files)
+    if not names:
+        raise InputError("holds no videos or images. Check the path.", folder)
+    columns = []
+    for boxes in given:
+        if (shares := _shared_out(boxes, folder, names, options)) is None:
+            return None
+        columns.append(shares)
+    items = []
+    for name, *shares in zip(names, *columns, strict=True):
+        own = [share for share in shares if not isinstance(share, str)]
+        items.append(
+            Item(
+                name=name.as_posix(),
+                source=folder / name,
+                boxes=or_own_boxes(own, default_boxes(folder / name), finder),
+                in_batch=True,
+                problem=next((share for share in shares if isinstance(share, str)), None),
             )
-        return Matched(found[0])
+        )
+    return items
+
+
+def _shared_out(
+    given: Given, folder: Path, names: list[Path], options: BoxOptions
+) -> Sequence[Given | str] | None:
+    """Each name's part of the boxes, or why it has none."""
+    if isinstance(given, Path) and given.is_dir():
+        return [_only(files, name, given) for name, files in _box_files(given, names).items()]
+    if isinstance(given, Path) and is_blank(given):
+        return [given] * len(names)
+    # A numbered row counts the folder's own images first, as in `track` and every other command.
+    own_first = sorted(names, key=lambda name: len(name.parts) > 1)
+    frames = [(name, page) for name in own_first for page in pages_of(folder / name)]
+    targets, _ = read_given(given, _Stills.of(folder, frames), options, True, False)
+    boxes = targets.boxes
+    if _is_film(boxes) and len(frames[boxes.frame.max()][0].parts) == 1:
+        return None
+    shares, first = {}, 0
+    for name, count in Counter(name for name, _ in frames).items():
+        shares[name] = targets.of_frames(range(first, first := first + count))
+    alone = "the box file is for the stills. Give this one on its own."
+    return [shares.get(name, alone) for name in names]
+
+
+def _box_files(folder: Path, names: list[Path]) -> dict[Path, list[Path]]:
+    files = (file.relative_to(folder) for file in visible_files(folder) if not is_footage(file))
+    groups = companions(names, files).items()
+    return {name: [folder / file for file in next(iter(own), [])] for name, own in groups}
+
+
+def _only(files: list[Path], name: Path, folder: Path) -> Path | str:
+    if len(files) > 1:
+        return f"{files[0].name} and {files[1].name} both fit it. Keep one."
+    missing = (
+        f"no file in {folder.name} holds its boxes alone. Add {name}.txt there; an empty file "
+        "means that there is nothing to cover."
+    )
+    return files[0] if files else missing
+
+
+def _is_film(boxes: Boxes) -> bool:
+    """Whether a track runs through several stills. Ids alone do not tell: photos get them too."""
+    visits = np.unique(np.c_[boxes.track, boxes.frame][boxes.track != UNTRACKED], axis=0)
+    return len(np.unique(visits[:, 0])) < len(visits) or (boxes.step > 1 and len(boxes) > 0)
+
+
+def pages_of(file: Path) -> Sequence[Page | None]:
+    """A damaged still keeps its place, so that the rest get their own boxes. It fails later."""
+    try:
+        return read_pages(file) if is_image(file) else []
+    except InputError:
+        return [None]
 
 
 @dataclass
 class _Stills:
-    """As much of a source as boxes are tied to."""
+    """A folder's stills, as the footage that one box file is tied to."""
 
     name: str
+    files: tuple[Path, ...]
     sizes: NDArray[np.int64]
     image_names: tuple[str, ...] | None
     orientations: list[Orientation]
@@ -126,57 +194,20 @@ class _Stills:
     times: NDArray[np.float64] | None = None
     fps: float | None = None
 
-
-def _share_boxes(
-    folder: Path, names: Sequence[Path], given: Path | Boxes, options: BoxOptions
-) -> dict[Path, Boxes] | None:
-    """Each still's rows of one box file; None if tracks show the stills to be one sequence."""
-    # A numbered row counts the folder's own images, as in `track` and every other command.
-    own_first = sorted(names, key=lambda name: len(name.parts) > 1)
-    frames = [(name, page) for name in own_first for page in _pages(folder / name)]
-    known = [page for _, page in frames if page]
-    if not known:
-        raise InputError(
-            "one box file can serve only a folder of stills. Give a folder of box files, named "
-            "like the videos.",
-            folder,
+    @classmethod
+    def of(cls, folder: Path, frames: list[tuple[Path, Page | None]]) -> "_Stills":
+        known = [page for _, page in frames if page]
+        if not known:
+            raise InputError(
+                "one box file can serve only a folder of stills. Give a folder of box files, "
+                "named like the videos.",
+                folder,
+            )
+        return cls(
+            folder.resolve().name,
+            tuple(dict.fromkeys(folder / name for name, _ in frames if len(name.parts) == 1)),
+            np.array([(page or known[0]).size for _, page in frames]),
+            tuple(name.as_posix() for name, _ in frames),
+            [page.orientation if page else Orientation() for _, page in frames],
+            (range(len(frames)),),
         )
-    stills = _Stills(
-        folder.resolve().name,
-        np.array([(page or known[0]).size for _, page in frames]),
-        tuple(name.as_posix() for name, _ in frames),
-        [page.orientation if page else Orientation() for _, page in frames],
-        (range(len(frames)),),
-    )
-    boxes = boxes_for(given, stills, options, cover=True)
-    if _follows_a_target(boxes) and len(frames[boxes.frame.max()][0].parts) == 1:
-        return None
-    shares, first = {}, 0
-    for name, count in Counter(name for name, _ in frames).items():
-        shares[name] = boxes_of_frames(boxes, first, count)
-        first += count
-    return shares
-
-
-def _follows_a_target(boxes: Boxes) -> bool:
-    """Ids alone do not tell, since `track` gives one to each face of unrelated photos."""
-    visits = np.unique(np.c_[boxes.track, boxes.frame][boxes.track != UNTRACKED], axis=0)
-    return len(np.unique(visits[:, 0])) < len(visits)
-
-
-def boxes_of_frames(boxes: Boxes, first: int, count: int) -> Boxes:
-    """The sorted rows of these frames, counted from the first of them."""
-    own = boxes[slice(*np.searchsorted(boxes.frame, [first, first + count]))]
-    return replace(own, frame=own.frame - first)
-
-
-def page_sizes(file: Path) -> list[Size | None]:
-    return [page.size if page else None for page in _pages(file)]
-
-
-def _pages(file: Path) -> Sequence[Page | None]:
-    """A damaged still keeps its place, so that the rest get their own boxes. It fails later."""
-    try:
-        return read_pages(file) if is_image(file) else []
-    except InputError:
-        return [None]

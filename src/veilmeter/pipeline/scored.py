@@ -1,24 +1,22 @@
 """The boxes to score in one sequence, whether given, found or whole frames."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
-from typing import TypeAlias
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations import BoxOptions, boxes_for
 from veilmeter.core.boxes import TRACKED_FACES, Boxes
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image
 from veilmeter.core.notes import note
+from veilmeter.core.options.shared import BoxOptions, ScoringOptions
+from veilmeter.core.targets import Targets
 from veilmeter.execution import Runner, stop_if_cancelled
 from veilmeter.media import Source
-from veilmeter.pipeline.search import TrackOptions, find_faces
-
-BoxesLike: TypeAlias = str | PathLike[str] | Boxes
+from veilmeter.pipeline.plan import Item
+from veilmeter.pipeline.search import Finder
+from veilmeter.pipeline.targets import resolve_targets
 
 
 @dataclass(frozen=True)
@@ -74,50 +72,39 @@ def chosen_frames(source: Source, frames: range | None) -> NDArray[np.int64]:
     return np.array(chosen, np.int64)
 
 
-def find_targets(
-    source: Source,
-    given: BoxesLike | None,
-    options: BoxOptions,
-    runner: Runner,
-    *,
-    whole_frame: bool = False,
-    faces: TrackOptions | None = None,
-) -> ScoredBoxes:
-    """The given boxes, else the source's own box file, else its tracked faces.
-
-    Raises:
-        InputError: the boxes do not fit the source, or none is left to score.
-    """
-    if whole_frame and given is not None:
-        raise InputError("give either --boxes or --whole-frame, not both.")
-    wanted = chosen_frames(source, options.frames)
-    given = source.default_boxes if given is None else given
-    if (whole_frame or given is None) and replace(options, frames=None) != BoxOptions():
+def targets_to_score(
+    source: Source, item: Item, options: ScoringOptions, finder: Finder, runner: Runner
+) -> Targets:
+    """Each whole frame, or else the item's targets without what is only covered."""
+    if (options.whole_frame or not item.boxes) and set(options.part(BoxOptions).changed()):
         note(
             "--labels, --min-score, --frame-offset and --boxes-format apply to box files, and not "
-            f"to {'whole frames' if whole_frame else TRACKED_FACES}."
+            f"to {'whole frames' if options.whole_frame else TRACKED_FACES}."
         )
-    if whole_frame:
+    if options.whole_frame:
+        frames = chosen_frames(source, options.frames)
         xywh = np.hstack([np.zeros_like(source.sizes), source.sizes])
-        boxes, origin = Boxes.of(np.arange(len(source)), xywh, 0), "whole frame"
-    elif given is None:
-        boxes, origin = find_faces(source, runner, faces, options.frames), TRACKED_FACES
-        if not len(boxes):
-            raise InputError("no face was found. Give --boxes or --whole-frame.", source.path)
-    else:
-        boxes = boxes_for(given, source, options)
-        origin = "given" if isinstance(given, Boxes) else Path(given).name
-    boxes = boxes[np.isin(boxes.frame, wanted)]
+        return Targets(Boxes.of(frames, xywh[frames], 0), ("whole frame",))
+    chosen_frames(source, options.frames)
+    targets = resolve_targets(source, item.boxes, options, finder, runner, cover=False)
+    if not (targets.boxes or item.boxes):
+        raise InputError("no face was found. Give --boxes or --whole-frame.", source.path)
+    return targets
+
+
+def scored_boxes(source: Source, targets: Targets) -> ScoredBoxes:
+    """Raises `InputError` if no box is left to score."""
+    boxes = targets.boxes
     if not len(boxes):
         mend = "Check --frames, --frame-offset, --labels and --min-score."
         raise InputError(f"no box of {source.name} is left to score. {mend}", boxes.path)
-    targets = ScoredBoxes.of(source, boxes, origin)
-    if not len(targets):
+    scored = ScoredBoxes.of(source, boxes, targets.provenance)
+    if not len(scored):
         width, height = source.sizes[0]
         raise InputError(
             f"no box to score lies inside a frame of {source.name} ({width}x{height}): "
-            f"{targets.outside} are outside and {targets.ignored} are flagged to be ignored. "
+            f"{scored.outside} are outside and {scored.ignored} are flagged to be ignored. "
             "Check the boxes with `veilmeter preview`.",
             boxes.path,
         )
-    return targets
+    return scored

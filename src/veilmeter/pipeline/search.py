@@ -1,24 +1,27 @@
 """Finds the faces in every frame of a source, and links them into tracks."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from itertools import pairwise
-from math import ceil, inf
+from math import ceil
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.core.boxes import Boxes
-from veilmeter.core.errors import InputError
+from veilmeter.core.boxes import TRACKED_FACES, Boxes, Origin
+from veilmeter.core.errors import unknown_name
 from veilmeter.core.images import Image
+from veilmeter.core.options.shared import FindOptions
+from veilmeter.core.targets import Targets
 from veilmeter.execution import Arrays, Runner, fingerprint, stop_if_cancelled
 from veilmeter.media import Source
 from veilmeter.media.timing import DEFAULT_FPS
 from veilmeter.pipeline.inputs import source_identity
-from veilmeter.vision.detect import DEFAULT_DETECTOR, Detector, DetectorLike, Faces, choose_detector
-from veilmeter.vision.detect.yunet import NARROWEST, YuNet
+from veilmeter.vision.detect import Detector, Faces, choose_detector
+from veilmeter.vision.detect.yunet import YuNet
 from veilmeter.vision.link import Linking, link
 from veilmeter.vision.shots import LAGS, changes_of, is_film, look_of, starts_of_shots
 from veilmeter.vision.views import Geometry, search_views
@@ -43,68 +46,73 @@ _log = logging.getLogger("veilmeter")
 
 
 @dataclass(frozen=True)
-class TrackOptions:
-    """How faces are found. It can be pickled, and loads its model on first use."""
+class Finder:
+    """Searches footage for some kinds of target. It can be pickled, and loads its models late."""
 
-    #: A `Detector` is used as it is: whatever it returns below `threshold` counts as weak.
-    detector: DetectorLike = DEFAULT_DETECTOR
-    #: The score from which a detection starts a track.
-    threshold: float = 0.5
-    #: The narrowest face looked for, in pixels.
-    min_face: float = NARROWEST
-    #: The longest gap that is bridged, and how far each track is extended both ways, in seconds.
-    max_gap: float = 3.0
-    extend: float = 0.2
-    #: Whether the frames follow one another in time. None tells from the footage.
-    link: bool | None = None
+    options: FindOptions
+    kinds: tuple[str, ...]
 
-    def __post_init__(self) -> None:
-        if not 0.05 <= self.threshold <= 1:
-            raise InputError(f"--threshold must be from 0.05 to 1, not {self.threshold}.")
-        for name, seconds in (("--max-gap", self.max_gap), ("--extend", self.extend)):
-            if not 0 <= seconds < inf:
-                raise InputError(f"{name} must be 0 seconds or more, not {seconds}.")
+    @classmethod
+    def of(cls, options: FindOptions) -> "Finder":
+        if unknown := set(options.find) - {"faces"}:
+            raise unknown_name("kind of target", min(unknown), ["faces"])
+        return cls(options.part(FindOptions), options.find or options.USUAL_KINDS)
+
+    def insisting(self) -> "Finder":
+        """The same, but searching also where there are boxes."""
+        return replace(self, options=replace(self.options, find=self.kinds))
+
+    def is_needed(self, given: Sized) -> bool:
+        """Boxes alone turn the search off. With `--find`, both count."""
+        return bool(self.options.find or not given)
 
     @cached_property
-    def loaded(self) -> Detector:
-        """The detector. Raises `VeilmeterError` if its model cannot be had."""
-        weak = round(WEAK_SHARE * self.threshold, 6)
-        return choose_detector(self.detector, threshold=weak, min_face=self.min_face)
+    def detector(self) -> Detector:
+        """Raises `VeilmeterError` if its model cannot be had."""
+        options = self.options
+        weak = round(WEAK_SHARE * options.threshold, 6)
+        return choose_detector(options.detector, threshold=weak, min_face=options.min_face)
 
-    def describe(self) -> dict[str, str | float | None]:
-        """For a manifest: the detector, its model and hash, and the thresholds."""
-        detector = self.loaded.describe()
-        return {
-            **detector,
-            "threshold": self.threshold,
+    @property
+    def is_repeatable(self) -> bool:
+        """False with a user's detector, whose weights may have changed since an earlier run."""
+        return self.detector.describe().get("sha256") is not None
+
+    def describe(self) -> dict[str, Any]:
+        """For a manifest: the options, and the detector with its model and hash."""
+        detector = self.detector.describe()
+        thresholds = {
+            "threshold": self.options.threshold,
             "weak_threshold": detector.get("threshold"),
-            "max_gap": self.max_gap,
-            "extend": self.extend,
-            "link": self.link,
         }
+        return self.options.record() | detector | thresholds | {"find": list(self.kinds)}
 
-    def linking(self, fps: float, frame_count: int, *, linked: bool) -> Linking:
-        def frames(seconds: float) -> int:
-            return ceil(round(min(seconds * fps, frame_count), 1))
+    def find(self, source: Source, runner: Runner, frames: range | None = None) -> Targets:
+        """The tracks in `source`, or in the span of `frames`; perhaps none.
 
-        long_gap = frames(self.max_gap)
-        short_gap = min(max(2, frames(SHORT_GAP)), long_gap)
-        likely = round(self.threshold * (LIKELY_SHARE if linked else LIKELY_SHARE_IN_STILLS), 6)
-        return Linking(self.threshold, likely, short_gap, long_gap, frames(self.extend))
+        Every frame is searched whole, so a face that shows for a single frame is found. Rows that
+        bridge a gap or extend a track have a NaN score. Unrelated stills get an id for each face.
+
+        Raises:
+            VeilmeterError: the model cannot be had, or a frame cannot be read.
+        """
+        boxes = _tracks(source, runner, self, frames).with_all(label="faces")
+        origin = np.where(np.isnan(boxes.score), Origin.FILLED, Origin.FOUND).astype(np.int8)
+        return Targets(replace(boxes, origin=origin), (TRACKED_FACES,), self.kinds)
 
 
-def find_faces(
-    source: Source, runner: Runner, options: TrackOptions | None = None, frames: range | None = None
-) -> Boxes:
-    """The sorted tracks of the faces in `source`, or in the span of `frames`; perhaps none.
+def _linking(options: FindOptions, fps: float, frame_count: int, *, linked: bool) -> Linking:
+    def frames(seconds: float) -> int:
+        return ceil(round(min(seconds * fps, frame_count), 1))
 
-    Every frame is searched whole, so a face that shows for a single frame is found. Rows that
-    bridge a gap or extend a track have a NaN score. Unrelated stills get an id for each face.
+    long_gap = frames(options.max_gap)
+    short_gap = min(max(2, frames(SHORT_GAP)), long_gap)
+    likely = round(options.threshold * (LIKELY_SHARE if linked else LIKELY_SHARE_IN_STILLS), 6)
+    return Linking(options.threshold, likely, short_gap, long_gap, frames(options.extend))
 
-    Raises:
-        VeilmeterError: the model cannot be had, or a frame cannot be read.
-    """
-    options = options or TrackOptions()
+
+def _tracks(source: Source, runner: Runner, finder: Finder, frames: range | None) -> Boxes:
+    options = finder.options
     span = range(len(source))
     if frames is not None:
         span = span[max(frames.start, 0) : frames.stop]
@@ -116,7 +124,7 @@ def find_faces(
             "learnt from visible light.",
             source.name,
         )
-    found, changes = _detections(source, span, options.loaded, runner)
+    found, changes = _detections(source, span, finder.detector, runner)
     linked = (
         (source.times is not None or is_film(changes)) if options.link is None else options.link
     )
@@ -125,7 +133,7 @@ def find_faces(
     starts = starts_of_shots(changes) | (not linked)
     starts[1:] |= np.diff(source.sizes[span.start : span.stop], axis=0).any(axis=1)
     starts |= np.isin(span, [camera.start for camera in source.cameras])
-    linking = options.linking(source.fps or DEFAULT_FPS, len(span), linked=linked)
+    linking = _linking(options, source.fps or DEFAULT_FPS, len(span), linked=linked)
     tracks = link(found, span.start + np.flatnonzero(starts), span.stop, linking)
     # As they will be written, so that the file and these boxes give the same cover.
     return replace(tracks, xywh=tracks.xywh.round(2), score=tracks.score.round(3)).sorted()

@@ -1,63 +1,61 @@
-"""Tracks faces through folders of numbered frames, whose files are still written one by one."""
+"""Searches a folder's numbered frames as one film, although each is an item of its own."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
-from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError
+from veilmeter.core.targets import Targets
 from veilmeter.execution import Runner
-from veilmeter.jobs.apply.plan import Item
 from veilmeter.media.stills import StillSource
-from veilmeter.pipeline.plan import boxes_of_frames, page_sizes
-from veilmeter.pipeline.search import TrackOptions, find_faces
+from veilmeter.pipeline.plan import Item, pages_of
+from veilmeter.pipeline.search import Finder
 
+AnyItem = TypeVar("AnyItem", bound=Item)
 _FEWEST_FRAMES = 3
 
 
-def with_tracked_frames(items: list[Item], options: TrackOptions, runner: Runner) -> list[Item]:
-    """Searched one at a time, the frames of a film would show a face wherever it is missed."""
-    if options.link is False:
+def with_films_searched(items: list[AnyItem], finder: Finder, runner: Runner) -> list[AnyItem]:
+    """The items, with `found` set for the frames of a film.
+
+    Searched one at a time, they would show a target wherever the detector misses it.
+    """
+    link = finder.options.link
+    if link is False:
         return items
-    paths = [item.source for item in items if item.needs_faces and isinstance(item.source, Path)]
-    faces = {
-        file: boxes
-        for files in _series(paths, whole_folders=bool(options.link))
-        for file, boxes in _tracked(files, options, runner)
+    paths = [i.source for i in items if i.needs_search(finder) and isinstance(i.source, Path)]
+    found: dict[object, Targets] = {
+        file: targets
+        for files in _series(paths, whole_folders=bool(link))
+        for file, targets in _searched(files, finder, runner)
     }
-    return [
-        replace(item, boxes=faces[item.source], found=True)
-        if isinstance(item.source, Path) and item.source in faces
-        else item
-        for item in items
-    ]
+    return [replace(item, found=found.get(item.source)) for item in items]
 
 
 def _series(paths: list[Path], *, whole_folders: bool) -> list[list[Path]]:
     """A folder's stills of one size, whose names differ only in their numbers."""
     series: dict[object, list[Path]] = defaultdict(list)
     for path in paths:
-        sizes = page_sizes(path)
-        if len(sizes) == 1 and sizes[0]:
-            kind = re.sub("[0-9]+", "0", path.name.casefold()), sizes[0]
+        pages = pages_of(path)
+        if len(pages) == 1 and pages[0]:
+            kind = re.sub("[0-9]+", "0", path.name.casefold()), pages[0].size
             series[path.parent, whole_folders or kind].append(path)
     return [files for files in series.values() if whole_folders or len(files) >= _FEWEST_FRAMES]
 
 
-def _tracked(
-    files: list[Path], options: TrackOptions, runner: Runner
-) -> Iterator[tuple[Path, Boxes]]:
-    """Each file's faces. A damaged file is left to fail on its own, and the rest stay a film."""
+def _searched(files: list[Path], finder: Finder, runner: Runner) -> Iterator[tuple[Path, Targets]]:
+    """Each file's targets. A damaged file is left to fail on its own, and the rest stay a film."""
     while files:
         try:
-            faces = find_faces(StillSource(files[0].parent, files), runner, options)
+            found = finder.find(StillSource(files[0].parent, files), runner)
         except InputError as error:
             sound = [file for file in files if file != error.path]
             if sound == files:
                 raise
             files = sound
         else:
-            yield from ((file, boxes_of_frames(faces, at, 1)) for at, file in enumerate(files))
+            yield from ((file, found.of_frames(range(n, n + 1))) for n, file in enumerate(files))
             return

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.measuring import RecommendOptions
 from veilmeter.jobs.recommend import recommend
 from veilmeter.reporting import sweep_plots as plots
 from veilmeter.reporting.figures import Panel
@@ -58,7 +59,7 @@ def draw(result: EvaluateResult, page: Page) -> None:
         f"{counted(sum(sequence.boxes for sequence in sequences), 'box', 'boxes')} in "
         f"{counted(sum(sequence.frames_scored for sequence in sequences), 'frame')}"
     )
-    advice = recommend(result)
+    advice = recommend(result, RecommendOptions())
     if len(sequences) > 1 and advice.trade_off:
         advice.reasons.append("These are the worst sequence's scores; those below are averages.")
     draw_recommendation(page, advice)

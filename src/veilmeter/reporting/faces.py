@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from veilmeter.core.options.measuring import RecommendOptions
 from veilmeter.jobs.recommend import recommend
 from veilmeter.reporting import faces_plots as plots
 from veilmeter.reporting.faces_findings import findings, misleading
@@ -36,7 +37,7 @@ def draw(result: FacesResult, page: Page) -> None:
         f"{counted(len(result.summary) - 1, 'setting')} on {counted(info.probes_filtered, 'face')} "
         f"of {counted(info.people_probed, 'person', 'people')}, attacked with {', '.join(ran)}"
     )
-    draw_recommendation(page, recommend(result))
+    draw_recommendation(page, recommend(result, RecommendOptions()))
     page.section("What was found")
     page.findings(findings(result))
     page.facts(_MEANINGS)

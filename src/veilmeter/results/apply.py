@@ -20,7 +20,7 @@ class FileOutcome(Model):
     #: For a sequence of images, the SHA-256 of their SHA-256 digests in order.
     input_sha256: str | None = None
     output_sha256: str | None = None
-    #: A box file's name, `given` or `tracked faces`.
+    #: A box file's name, `given` or `tracked faces`; several are joined by `and`.
     boxes_from: str | None = None
     frames: int | None = None
     frames_covered: int | None = None
@@ -37,6 +37,9 @@ class ApplyResult(Result):
 
     kind: Literal["apply"] = "apply"
     files: list[FileOutcome]
+    #: The file or folder beside the manifest that holds the targets, and that file's hash.
+    targets: str | None = None
+    targets_sha256: str | None = None
     #: The covered frames, where arrays were given and no output was named.
     frames: list[object] = Field(default_factory=list, exclude=True)
 
@@ -57,11 +60,19 @@ class ApplyResult(Result):
                 file.outcome,
                 f"{file.frames_covered} of {file.frames}" if file.output else "",
                 str(file.boxes) if file.output else "",
+                file.boxes_from or "",
                 *([_worst(file)] if measured else []),
             ]
             for file in self.files
         ]
-        header = ["input", "outcome", "frames covered", "boxes", *(["worst D"] if measured else [])]
+        header = [
+            "input",
+            "outcome",
+            "frames covered",
+            "boxes",
+            "from",
+            *(["worst D"] if measured else []),
+        ]
         return Table(header, rows, f"Covered with {self.settings['filter']}")
 
 

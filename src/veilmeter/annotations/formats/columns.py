@@ -116,8 +116,8 @@ def _frames(
 
 
 def _first_frame(name: str, lowest: float, highest: float, request: Request) -> int:
-    if request.options.format in ("csv-from-0", "csv-from-1"):
-        return int(request.options.format[-1])
+    if request.options.boxes_format in ("csv-from-0", "csv-from-1"):
+        return int(request.options.boxes_format[-1])
     if name in FROM_ZERO or lowest == 0:
         return 0
     if name == "frame_number" or highest == request.frame_count:

@@ -100,7 +100,7 @@ def _class_names(table: Table, width: int, is_ground_truth: bool) -> dict[float,
 
 
 def write_mot(boxes: Boxes, path: str | PathLike[str], footage: Footage | None = None) -> None:
-    """Write MOT's ten columns, to a millionth of a pixel. Stage `path` with `output.py`.
+    """Write MOT's ten columns, to a millionth of a pixel. Stage `path` first.
 
     Column 7 holds the scores, or else the flags. Where it cannot tell the whole story,
     the flags follow in an 11th column. Column 8 holds the classes, which comments name.
@@ -111,7 +111,7 @@ def write_mot(boxes: Boxes, path: str | PathLike[str], footage: Footage | None =
         comments.append(_AS_SHOWN)
     labels = set(boxes.labels) - {""}
     # Faces alone are the ordinary case, which stays free of comments for other tools.
-    classes = {} if labels == {"face"} else {n: i for i, n in enumerate(sorted(labels), 1)}
+    classes = {} if labels == {"faces"} else {n: i for i, n in enumerate(sorted(labels), 1)}
     comments += [f"veilmeter class {i}: {' '.join(name.split())}" for name, i in classes.items()]
     flags = ~boxes.ignore
     scores = np.nan_to_num(boxes.score, nan=_NO_SCORE)

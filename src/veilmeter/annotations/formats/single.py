@@ -37,7 +37,7 @@ def read(table: Table, request: Request) -> FileBoxes:
             rows.add(frame, enclosing(values), track=0, line=line)
         else:
             raise table.wrong_width(line, len(values), 8 if width > 5 else 4)
-    kind = request.options.format
+    kind = request.options.boxes_format
     if quads and kind is None:
         sizes = "vot" if is_vot else "otb"
         kind = "corners" if _are_corners(table, list(quads.values()), request) else sizes

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from veilmeter.annotations.limits import MAX_FRAME
 from veilmeter.annotations.record import FileBoxes
 from veilmeter.annotations.request import Request
 from veilmeter.annotations.rows import Rows
 from veilmeter.annotations.shapes import Box, enclosing, from_centre, turned
 from veilmeter.annotations.xml import Node
+from veilmeter.core.options.shared import MAX_FRAME
 
 _SHAPES = ("bbox", "obox", "ellipse", "circle", "polygon")
 

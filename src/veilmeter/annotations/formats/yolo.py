@@ -37,7 +37,7 @@ def read(tables: Mapping[str, Table | None], request: Request) -> FileBoxes:
         if table is not None
         for line, cells in table
     ]
-    kind = request.options.format
+    kind = request.options.boxes_format
     if kind in (None, "yolo"):
         kind = _kind([row.values for row in found], request)
     polygon_ids = kind == "yolo-polygon" and _are_ids([row.values[-1] for row in found])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -11,6 +11,7 @@ import numpy as np
 
 from veilmeter.core.errors import InputError, unknown_name
 from veilmeter.core.images import Image, image_problem
+from veilmeter.core.options.measuring import SetOptions
 from veilmeter.datasets.faces import research
 from veilmeter.datasets.faces.manifest import read_manifest
 from veilmeter.datasets.faces.model import FaceSet, Picture, still_files
@@ -22,19 +23,6 @@ FacesLike: TypeAlias = str | PathLike[str] | Mapping[str, Iterable[Image | str |
 LAYOUTS = ("folders", "feret", "scface", "chokepoint")
 #: PCA's time grows with the cube of the gallery, and its memory with the square.
 MAX_GALLERY = 6000
-
-
-@dataclass(frozen=True)
-class SetOptions:
-    """The arguments of `veilmeter.faces` that choose the pictures."""
-
-    probes: Path | None = None
-    gallery: int | None = None
-    people: int | None = None
-    layout: str | None = None
-    eyes: Path | None = None
-    distance: str | None = None
-    seed: int = 0
 
 
 def open_face_set(given: FacesLike, options: SetOptions) -> FaceSet:

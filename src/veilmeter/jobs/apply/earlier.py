@@ -1,15 +1,16 @@
 """Checks what lies where `apply` is about to write, so that only its earlier output is lost."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from veilmeter.core.errors import InputError
 from veilmeter.core.output import Inputs, OwnFiles, check_target
-from veilmeter.jobs.apply.plan import Item, Plan, default_manifest, is_file_target
+from veilmeter.jobs.apply.plan import ApplyItem, Plan, default_manifest
 from veilmeter.jobs.apply.render import image_names
 from veilmeter.media import Source
+from veilmeter.media.encoding import is_file_target
 from veilmeter.media.folders import footage_files, visible_files
 from veilmeter.results.apply import ApplyResult
 from veilmeter.results.load import load_result
@@ -21,7 +22,9 @@ def own_files(plan: Plan) -> OwnFiles:
         return OwnFiles()
     beside = default_manifest(plan.out)
     manifests = filter(None, [plan.out / beside.name, beside, plan.manifest])
-    files = (file for path in manifests if (result := _manifest(path)) for file in result.files)
+    files = (
+        file for path in manifests if (result := earlier_manifest(path)) for file in result.files
+    )
     return OwnFiles({plan.out / f.output: f.output_sha256 or "" for f in files if f.output})
 
 
@@ -30,35 +33,33 @@ def check_outputs(
     own: OwnFiles,
     *,
     overwrite: bool,
-    resumes: Callable[[Path], bool] = lambda target: False,
+    resumed: Collection[Path] = (),
 ) -> None:
     """Stop before any work if an input, somebody's file, or another run's would be replaced.
 
     Args:
-        resumes: whether an interrupted run of the same command got as far as this target.
+        resumed: what an interrupted run of the same command was about to write.
     """
     inputs = Inputs(plan.inputs)
     targets = {item.target: item for item in plan.items if item.target}
     for target, item in targets.items():
-        # A resumed item is checked in its turn. A file that the user named may be anybody's.
-        resumed, named = resumes(target), item.folder is None and is_file_target(target)
+        named = item.folder is None and is_file_target(target)  # Then it may be anybody's.
         for file in item.outputs():
             check_target(file, overwrite=True, inputs=inputs)
-        if not resumed:
-            for file in () if named else clashes(item):
-                own.require(file)
-            for file in item.outputs():
-                check_target(file, overwrite=overwrite)
+        for file in () if named else clashes(item):
+            own.require(file)
+        for file in item.outputs():
+            check_target(file, overwrite=overwrite or target in resumed)
     _refuse_originals(plan, own)
     if manifest := plan.manifest:
         if manifest.resolve() in {target.resolve() for target in targets}:
             raise InputError("is an output too. Choose another --manifest.", manifest)
-        foreign = not plan.manifest_named and _manifest(manifest) is None
-        may_replace = overwrite or resumes(manifest)
+        foreign = not plan.manifest_named and earlier_manifest(manifest) is None
+        may_replace = overwrite or manifest in resumed
         check_target(manifest, overwrite=may_replace, inputs=inputs, own=own if foreign else None)
 
 
-def clashes(item: Item) -> list[Path]:
+def clashes(item: ApplyItem) -> list[Path]:
     """The files that the item's output would replace."""
     there = item.outputs()
     if not there or there == [item.target]:
@@ -84,7 +85,7 @@ def _refuse_originals(plan: Plan, own: OwnFiles) -> None:
                 )
 
 
-def _manifest(path: Path) -> ApplyResult | None:
+def earlier_manifest(path: Path) -> ApplyResult | None:
     with suppress(InputError):
         if path.is_file() and isinstance(result := load_result(path), ApplyResult):
             return result

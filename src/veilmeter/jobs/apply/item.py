@@ -1,144 +1,156 @@
 """Covers one item: finds its boxes, decides whether it may be written, and writes it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations import BoxOptions, boxes_for
-from veilmeter.core.boxes import TRACKED_FACES, UNTRACKED, Boxes
+from veilmeter.core.boxes import UNTRACKED
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.publishing import ApplyOptions
 from veilmeter.core.output import Claim, record, staged_file, staged_folder
+from veilmeter.core.targets import Targets
 from veilmeter.execution import Runner
+from veilmeter.filters import parse_setting
 from veilmeter.jobs.apply.cameras import cameras_with_boxes
 from veilmeter.jobs.apply.earlier import clashes
-from veilmeter.jobs.apply.plan import Item, is_file_target
+from veilmeter.jobs.apply.plan import ApplyItem
 from veilmeter.jobs.apply.render import Rendering
 from veilmeter.media import Source, open_source
+from veilmeter.media.encoding import is_file_target
 from veilmeter.media.stills import StillSource
-from veilmeter.pipeline.gaps import without_gaps
 from veilmeter.pipeline.inputs import sha256
 from veilmeter.pipeline.painting import Cover, Painter
-from veilmeter.pipeline.plan import is_blank
-from veilmeter.pipeline.search import TrackOptions, find_faces
+from veilmeter.pipeline.search import Finder
 from veilmeter.results.apply import FileOutcome
 
-MAX_CRF = 51
+
+class Covered(NamedTuple):
+    outcome: FileOutcome
+    #: The text of its file of targets, if that was asked for.
+    targets: str | None
+    #: The covered frames, if the item has no target.
+    frames: list[NDArray[Any]]
 
 
 @dataclass(frozen=True)
-class ApplyOptions:
+class Covering:
+    """The options of a run, with the cover and the search that they stand for."""
+
+    options: ApplyOptions
     cover: Cover
-    box_options: BoxOptions
-    faces: TrackOptions
-    #: Tracks that stay visible.
-    keep_tracks: tuple[int, ...] = ()
-    keep_audio: bool = False
-    crf: int | None = None
-    allow_empty: bool = False
+    finder: Finder
 
-    def __post_init__(self) -> None:
-        if self.crf is not None and not 0 <= self.crf <= MAX_CRF:
-            raise InputError(f"--crf must be from 0 (lossless) to {MAX_CRF}, not {self.crf}.")
+    @classmethod
+    def of(cls, options: ApplyOptions) -> "Covering":
+        setting = parse_setting(options.filter)
+        cover = Cover(setting, options.margin, options.ellipse, options.zones, options.seed)
+        return cls(options, cover, Finder.of(options))
 
+    def cover_item(
+        self,
+        item: ApplyItem,
+        runner: Runner,
+        claim: Claim | None,
+        *,
+        overwrite: bool,
+        keep_targets: bool,
+    ) -> Covered:
+        """The caller has checked what lies at the target, and holds the run's `claim`."""
+        with item.inputs.unchanged():
+            source = open_source(item.source)
+            targets = self._targets(item, source, runner)
+            digest = sha256(source.files)
+        text = None
+        if keep_targets:
+            from veilmeter.annotations.targets_file import dump_targets  # It slows the start.
 
-def cover_item(
-    item: Item,
-    options: ApplyOptions,
-    runner: Runner,
-    *,
-    claim: Claim | None,
-    overwrite: bool,
-    before_release: Callable[[FileOutcome], None] = lambda outcome: None,
-) -> tuple[FileOutcome, list[NDArray[Any]]]:
-    """The outcome, and the covered frames if the item has no target.
-
-    The caller has checked what lies at the target, and holds the `claim` on the run's output.
-    `before_release` is called with the outcome just before the output appears.
-    """
-    with item.inputs.unchanged():
-        source, boxes, origin = _targets(item, options, runner)
-        input_sha256 = sha256(source.files)
-    painter = Painter(options.cover, source, _without_kept(boxes, options.keep_tracks, source))
-    if boxes and origin != TRACKED_FACES and not painter.boxes and not options.keep_tracks:
-        raise InputError(f"no box lies within a frame of {source.name}. Check the file.", origin)
-    covered = np.unique(painter.boxes.frame)
-    outcome = FileOutcome(
-        input=item.name,
-        outcome="covered" if painter.boxes or options.cover.zones else "empty",
-        input_sha256=input_sha256,
-        boxes_from=origin,
-        frames=len(source),
-        frames_covered=len(source) if options.cover.zones else len(covered),
-        boxes=len(painter.boxes),
-    )
-    if not options.allow_empty and (reason := _reason_to_withhold(source, boxes, covered, origin)):
-        reason += ". Look at it; --allow-empty writes it all the same."
-        if overwrite and _remove_earlier_output(item):
-            reason += " Its output from an earlier run was removed."
-        update = {"outcome": "withheld", "reason": reason, "frames_covered": 0}
-        return outcome.model_copy(update=update), []
-    rendering = Rendering(source, painter)
-
-    def finish(written: list[Path]) -> None:
-        outcome.output_sha256, outcome.notes = sha256(written), [*source.notes, *rendering.notes]
-        outcome.detail_max, outcome.detail_max_frame = rendering.worst or (None, None)
+            text = dump_targets(targets, digest)
+        searched, boxes = self.finder.is_needed(item.boxes), targets.hidden
+        if not searched:
+            source, boxes = cameras_with_boxes(source, boxes)
+        painter = Painter(replace(self.cover, zones=targets.zones), source, boxes)
+        if boxes and not (searched or painter.boxes or targets.visible):
+            cause = f"no box lies within a frame of {source.name}. Check the file."
+            raise InputError(cause, targets.provenance)
+        covered = np.unique(painter.boxes.frame)
+        outcome = FileOutcome(
+            input=item.name,
+            outcome="covered" if painter.boxes or targets.zones else "empty",
+            input_sha256=digest,
+            boxes_from=targets.provenance,
+            frames=len(source),
+            frames_covered=len(source) if targets.zones else len(covered),
+            boxes=len(painter.boxes),
+        )
+        reason = _reason_to_withhold(source, targets, covered, searched)
+        if reason and not self.options.allow_empty:
+            outcome.outcome, outcome.frames_covered = "withheld", 0
+            outcome.reason = f"{reason}. Look at it; --allow-empty writes it all the same."
+            if overwrite and _remove_earlier_output(item):
+                outcome.reason += " Its output from an earlier run was removed."
+            return Covered(outcome, text, [])
+        rendering = Rendering(source, painter)
+        outcome.output_sha256, frames = self._write(item, rendering, runner, claim, overwrite)
         outcome.output = _output_name(item)
-        before_release(outcome)
+        outcome.notes = [*source.notes, *rendering.notes, *_notes_on(targets, item, source)]
+        outcome.detail_max, outcome.detail_max_frame = rendering.worst or (None, None)
+        return Covered(outcome, text, frames)
 
-    target, inputs = item.target, item.inputs
-    if target is None:
-        with inputs.unchanged():
-            frames = list(rendering.arrays(range(len(source))))
-        finish([])
-        return outcome, frames
-    if is_file_target(target):
+    def _targets(self, item: ApplyItem, source: Source, runner: Runner) -> Targets:
+        """The item's targets, with the zones and the visible tracks of the options."""
+        options = self.options
+        found = item.targets(source, options, self.finder, runner, may_be_empty=options.allow_empty)
+        tracks = set(np.unique(found.boxes.track).tolist()) - {UNTRACKED}
+        if unknown := sorted(set(options.keep_tracks) - tracks):
+            raise InputError(
+                f"has no track {unknown[0]} to leave visible. Take the ids from the box file, "
+                "which `veilmeter track` writes.",
+                source.path,
+            )
+        visible = {**dict.fromkeys(options.keep_tracks, ""), **found.visible}
+        zones = tuple(dict.fromkeys(found.zones + options.zones))
+        return replace(found, visible=visible, zones=zones)
+
+    def _write(
+        self,
+        item: ApplyItem,
+        rendering: Rendering,
+        runner: Runner,
+        claim: Claim | None,
+        overwrite: bool,
+    ) -> tuple[str | None, list[NDArray[Any]]]:
+        """The output's hash or, where the item has no target, the covered frames."""
+        target, inputs, options = item.target, item.inputs, self.options
+        if target is None:
+            with inputs.unchanged():
+                return None, list(rendering.arrays(range(len(rendering.source))))
+        if not is_file_target(target):
+            with staged_folder(
+                target, overwrite=overwrite, inputs=inputs, claim=claim, kind="sequence"
+            ) as stage:
+                return sha256(rendering.to_folder(stage, target, runner)), []
         with staged_file(target, overwrite=overwrite, inputs=inputs, claim=claim) as stage:
             rendering.to_file(stage, target, runner, crf=options.crf, keep_audio=options.keep_audio)
             if item.folder:
                 record(item.folder, "file", {target.relative_to(item.folder): stage})
-            finish([stage])
-    else:
-        with staged_folder(
-            target, overwrite=overwrite, inputs=inputs, claim=claim, kind="sequence"
-        ) as stage:
-            finish(rendering.to_folder(stage, target, runner))
-    return outcome, []
+            return sha256([stage]), []
 
 
-def _targets(item: Item, options: ApplyOptions, runner: Runner) -> tuple[Source, Boxes, str]:
-    """The footage to write, its boxes, and where they came from."""
-    source, given = open_source(item.source), item.boxes
-    if given is None:
-        return source, find_faces(source, runner, options.faces), TRACKED_FACES
-    if item.found and isinstance(given, Boxes):
-        return source, given, TRACKED_FACES
-    path = given.path if isinstance(given, Boxes) else given
-    origin = path.name if path else "given"
-    if isinstance(given, Boxes) and (item.in_batch or not (given or given.regions)):
-        return *cameras_with_boxes(source, given), origin
-    if isinstance(given, Path) and (item.in_batch or options.allow_empty) and is_blank(given):
-        return *cameras_with_boxes(source, Boxes.of(0, [])), origin
-    boxes = boxes_for(given, source, options.box_options, cover=True)
-    source, boxes = cameras_with_boxes(source, boxes)
-    return source, without_gaps(boxes, len(source)), origin
-
-
-def _without_kept(boxes: Boxes, kept: tuple[int, ...], source: Source) -> Boxes:
-    tracks = set(np.unique(boxes.track).tolist()) - {UNTRACKED}
-    if unknown := sorted(set(kept) - tracks):
-        raise InputError(
-            f"has no track {unknown[0]} to leave visible. Take the ids from the box file, which "
-            "`veilmeter track` writes.",
-            source.path,
+def _notes_on(targets: Targets, item: ApplyItem, source: Source) -> Iterator[str]:
+    if source.default_boxes and source.default_boxes.absolute() in item.boxes:
+        yield (
+            f"{item.name}: the targets came from its own gt/gt.txt, and nothing was searched for. "
+            "--find faces searches it instead."
         )
-    return boxes[~np.isin(boxes.track, kept)]
+    if targets.visible:
+        yield f"Left visible: track {', '.join(map(str, sorted(targets.visible)))}."
 
 
-def _remove_earlier_output(item: Item) -> bool:
+def _remove_earlier_output(item: ApplyItem) -> bool:
     """It would have been replaced. Left there, it would be published as this run's."""
     earlier = clashes(item)
     for file in earlier:
@@ -147,12 +159,12 @@ def _remove_earlier_output(item: Item) -> bool:
 
 
 def _reason_to_withhold(
-    source: Source, boxes: Boxes, covered: NDArray[np.int64], origin: str
+    source: Source, targets: Targets, covered: NDArray[np.int64], searched: bool
 ) -> str | None:
-    if boxes and not len(covered):
+    if targets.visible and not len(covered):
         return "--keep-tracks leaves nothing to cover"
     if not len(covered):
-        return "no face was found to cover" if origin == TRACKED_FACES else "it has no box to cover"
+        return "no face was found to cover" if searched else "it has no box to cover"
     if isinstance(source, StillSource) and len(source.files) == 1:
         # A preview need not be marked as one, and boxes drawn on the picture would miss it.
         sizes = {tuple(size) for size in source.sizes[covered].tolist()}
@@ -162,7 +174,7 @@ def _reason_to_withhold(
     return None
 
 
-def _output_name(item: Item) -> str:
+def _output_name(item: ApplyItem) -> str:
     if item.target is None:
         return "arrays"
     return Path(item.name).with_name(item.target.name).as_posix()

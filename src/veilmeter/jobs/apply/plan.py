@@ -4,53 +4,38 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from time import time_ns
 
-from veilmeter.annotations import BoxOptions
-from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError
+from veilmeter.core.options.publishing import ApplyOptions
 from veilmeter.core.output import Inputs, private_folder
 from veilmeter.media import Source, SourceLike, is_sequence_folder, open_source
-from veilmeter.media.encoding import CONTAINERS
+from veilmeter.media.encoding import CONTAINERS, is_file_target
 from veilmeter.media.folders import (
     VIDEO_SUFFIXES,
     image_folder,
     is_footage,
     visible_files,
 )
-from veilmeter.media.still import STILL_FORMATS
-from veilmeter.pipeline.plan import footage_names, lone_boxes, match_boxes
-from veilmeter.pipeline.scored import BoxesLike
+from veilmeter.pipeline.plan import Item, folder_items, lone_item
+from veilmeter.pipeline.search import Finder
+from veilmeter.pipeline.targets import Given
 from veilmeter.results.apply import FileOutcome
 
 
-@dataclass(frozen=True)
-class Item:
-    """A video, a still or a sequence, which is written whole or not at all."""
+@dataclass(frozen=True, kw_only=True)
+class ApplyItem(Item):
+    """An item with the place of its output, which is written whole or not at all."""
 
-    name: str
-    source: Path | Source
     #: A file, a folder for a sequence's images, or None to keep the frames in memory.
     target: Path | None
-    #: None to find the faces.
-    boxes: Path | Boxes | None = None
-    #: True where it is one of many, whose boxes may be none.
-    in_batch: bool = False
-    #: True where `boxes` are faces that were found.
-    found: bool = False
-    #: Why it cannot be done, where that is known before it is opened.
-    problem: str | None = None
     #: The folder that the user named, where Veilmeter chose the target's name within it.
-    folder: Path | None = None
+    folder: Path | None
     #: Its footage and box files, as they were when the run began.
-    inputs: Inputs = field(default_factory=Inputs)
-
-    @property
-    def needs_faces(self) -> bool:
-        return self.boxes is None and self.problem is None
+    inputs: Inputs
 
     def outputs(self) -> list[Path]:
         """The files that are at its target now."""
@@ -74,7 +59,7 @@ class Item:
 class Plan:
     source: Path | Source
     out: Path | None
-    items: list[Item]
+    items: list[ApplyItem]
     manifest: Path | None
     #: Whether the user chose the manifest's file.
     manifest_named: bool
@@ -93,7 +78,9 @@ class Plan:
 
     @property
     def resume_path(self) -> Path | None:
-        """The path beside which a lone item keeps its chunks: outside a folder that it fills."""
+        """The path beside which finished chunks are kept: outside any folder that is filled."""
+        if self.is_batch:
+            return self.out
         folder, target = self.items[0].folder, self.items[0].target
         if folder and target:
             return private_folder(folder) / f"{folder.resolve().name}-{target.name}"
@@ -105,61 +92,60 @@ class Plan:
             return None
         own = {self.manifest, *(item.target for item in self.items)}
         files = (file for file in self.out.rglob("[!.]*") if file.is_file())
-        strays = (file for file in files if own.isdisjoint([file, *file.parents]))
+        strays = (
+            f for f in files if own.isdisjoint([f, *f.parents]) and not _is_record(f, self.manifest)
+        )
         return next((file.relative_to(self.out) for file in strays), None)
 
 
 def make_plan(
     source: SourceLike,
     out: str | PathLike[str] | None,
-    boxes: BoxesLike | None,
-    manifest: str | PathLike[str] | None,
-    options: BoxOptions,
+    given: Sequence[Given],
+    options: ApplyOptions,
+    finder: Finder,
 ) -> Plan:
     """One item for a file, a sequence or arrays; else one for each of those in a nested folder."""
     began = time_ns()
-    target, record = (None if path is None else Path(path).absolute() for path in (out, manifest))
-    given = boxes if boxes is None or isinstance(boxes, Boxes) else Path(boxes).absolute()
+    target = None if out is None else Path(out).absolute()
+    manifest = options.manifest and options.manifest.absolute()
     path = Path(source).absolute() if isinstance(source, str | PathLike) else None
     if path and target is None:
         raise InputError("needs a place for its output. Add -o.", path)
     if target and not is_file_target(target) and target.suffix.lower() in VIDEO_SUFFIXES:
         raise _unwritable(target)
-    inputs = (
-        [] if not isinstance(given, Path) else visible_files(given) if given.is_dir() else [given]
-    )
-    files, items = [], None
+    box_paths = [each for each in given if isinstance(each, Path)]
+    inputs = [f for each in box_paths for f in (visible_files(each) if each.is_dir() else [each])]
+
+    def placed(item: Item, target: Path | None, folder: Path | None) -> ApplyItem:
+        # Where one file holds the boxes of many items, each has only its own rows.
+        read = Inputs([*item.paths(), *filter(Path.is_file, box_paths)], began)
+        return ApplyItem(**vars(item), target=target, folder=folder, inputs=read)
+
+    files, many = [], None
     if path and target and path.is_dir():
-        record = record or (None if is_file_target(target) else default_manifest(target))
-        files = _input_files(path, target, record)
+        manifest = manifest or (None if is_file_target(target) else default_manifest(target))
+        files = _input_files(path, target, manifest)
         if not is_file_target(target) and not is_sequence_folder(path):
-            items = _batch(path, files, target, given, options)
-    if path and items:
+            if target.exists() and not target.is_dir():
+                cause = "is a file, but a folder is to be written. Choose another -o."
+                raise InputError(cause, target)
+            many = folder_items(path, files, given, options, finder)
+    if path and target and many:
+        names = _target_names([Path(item.name) for item in many], path)
+        items = [placed(item, target / n, target) for item, n in zip(many, names, strict=True)]
         left_out = [file for file in files if not is_footage(file)]
     else:
         opened = open_source(path or source)
-        items = [_lone_item(opened, target, given)]
-        inputs += opened.files
+        items = [placed(lone_item(opened, given, finder), *_lone_target(opened, target))]
+        inputs += items[0].paths()
         left_out = sorted(set(filter(is_footage, files)) - set(opened.files))
     skipped = [
         FileOutcome(input=file.relative_to(path or "").as_posix(), outcome="skipped")
         for file in left_out
     ]
-    items = [replace(item, inputs=Inputs(_read_by(item, given), began)) for item in items]
-    whole = path or items[0].source
-    return Plan(whole, target, items, record, manifest is not None, inputs + files, skipped)
-
-
-def _read_by(item: Item, given: Path | Boxes | None) -> list[Path]:
-    footage = item.source.files if isinstance(item.source, Source) else [item.source]
-    # Where one file holds the boxes of many items, each has only its own rows.
-    boxes = given if isinstance(item.boxes, Boxes) else item.boxes
-    return [*footage, boxes] if isinstance(boxes, Path) else [*footage]
-
-
-def is_file_target(target: Path) -> bool:
-    suffix = target.suffix.lower()
-    return suffix in CONTAINERS or suffix in STILL_FORMATS
+    named = options.manifest is not None
+    return Plan(path or items[0].source, target, items, manifest, named, inputs + files, skipped)
 
 
 def _unwritable(target: Path) -> InputError:
@@ -175,17 +161,27 @@ def default_manifest(out: Path) -> Path:
     return private_folder(out) / f"{out.resolve().name}.manifest.json"
 
 
-def _lone_item(source: Source, target: Path | None, boxes: Path | Boxes | None) -> Item:
+def targets_stem(manifest: Path) -> str:
+    """How the names begin under which targets are kept beside a manifest."""
+    return f"{manifest.stem.removesuffix('.manifest')}.targets"
+
+
+def _is_record(file: Path, manifest: Path | None) -> bool:
+    """Whether it is this manifest, or holds the targets that are kept with it."""
+    if manifest is None or file.suffix != ".json" or not file.is_relative_to(manifest.parent):
+        return False
+    first = file.relative_to(manifest.parent).parts[0]
+    return file == manifest or first.startswith(targets_stem(manifest))
+
+
+def _lone_target(source: Source, target: Path | None) -> tuple[Path | None, Path | None]:
+    """Where it is written, and the folder that the user named if they left the name open."""
     path = source.path
-    name = Path(path.resolve().name if path and path.is_dir() else path.name if path else "array")
-    folder = None
-    if path and path.is_file() and target and not is_file_target(target):
-        if not target.is_dir():
-            raise _unwritable(target)
-        folder, target = target, target / _target_names([name], path.parent)[0]
-    boxes = lone_boxes(boxes, name)
-    boxes = source.default_boxes if boxes is None else boxes
-    return Item(str(name), source, target, boxes, folder=folder)
+    if not (path and path.is_file() and target) or is_file_target(target):
+        return target, None
+    if not target.is_dir():
+        raise _unwritable(target)
+    return target / _target_names([Path(path.name)], path.parent)[0], target
 
 
 def _input_files(folder: Path, out: Path, manifest: Path | None) -> list[Path]:
@@ -197,26 +193,7 @@ def _input_files(folder: Path, out: Path, manifest: Path | None) -> list[Path]:
         for path in (out, manifest or out)
     )
     files = (file for file in visible_files(folder) if not file.is_relative_to(inner))
-    return [file for file in files if file != record or file.suffix != ".json"]
-
-
-def _batch(
-    folder: Path, files: list[Path], out: Path, boxes: Path | Boxes | None, options: BoxOptions
-) -> list[Item] | None:
-    """An item for each video, still and MOT sequence; None if the folder is one sequence."""
-    if out.exists() and not out.is_dir():
-        raise InputError("is a file, but a folder is to be written. Choose another -o.", out)
-    names = footage_names(folder, files)
-    if not names:
-        raise InputError("holds no videos or images. Check the path.", folder)
-    if (matched := match_boxes(folder, names, boxes, options)) is None:
-        return None
-    return [
-        Item(name.as_posix(), folder / name, out / target, own, True, problem=problem, folder=out)
-        for name, target, (own, problem) in zip(
-            names, _target_names(names, folder), matched, strict=True
-        )
-    ]
+    return [file for file in files if not _is_record(file, record)]
 
 
 def _target_names(names: Sequence[Path], folder: Path) -> list[Path]:

@@ -2,29 +2,30 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import TypeAlias
 
+from veilmeter.core.options.publishing import AuditOptions
+from veilmeter.core.options.shared import BoxOptions, FindOptions
 from veilmeter.core.shell import command_line
-from veilmeter.jobs.apply.plan import is_file_target
-from veilmeter.jobs.audit.plan import Item
+from veilmeter.jobs.audit.plan import AuditItem
+from veilmeter.media.encoding import is_file_target
 
 #: A command's words, among which every file is a `Path`.
 Command: TypeAlias = list[str | Path]
 
 
 def as_options(values: Mapping[str, object]) -> Command:
-    """`{"min_score": 0.5, "pictures": True, "labels": None}` is `--min-score 0.5 --pictures`."""
+    """`{"labels": ["a", "b"], "pictures": True, "link": False}` as a command line gives them."""
     words: Command = []
     for name, value in values.items():
-        if value is not None and value is not False:
-            words.append(f"--{name.replace('_', '-')}")
-            if value is not True:
-                words.append(value if isinstance(value, Path) else str(value))
+        words.append(f"--{'no-' * (value is False)}{name.replace('_', '-')}")
+        if not isinstance(value, bool):
+            words.append(",".join(value) if isinstance(value, list) else str(value))
     return words
 
 
@@ -35,12 +36,8 @@ class Request:
     original: Path
     protected: Path
     out: Path | None
-    boxes: Path | None
-    accept: frozenset[str]
-    #: The options that say how `boxes` are read; the detector's; and those of the audit alone.
-    reading: Command
-    finding: Command
-    auditing: Command
+    boxes: Sequence[Path]
+    options: AuditOptions
 
     @cached_property
     def folder(self) -> Path:
@@ -59,34 +56,28 @@ class Request:
         return _free(Path(f"{_named(self.protected)}-set-aside"))
 
     def audit(self, protected: Path, out: Path, accept: Iterable[str] = ()) -> Command:
-        accepted = ",".join(sorted({*self.accept, *accept})) or None
-        return [
-            *("veilmeter", "audit", self.original, protected),
-            *self._boxes(self.boxes),
-            *self.finding,
-            *as_options({"accept": accepted}),
-            *self.auditing,
-            "-o",
-            out,
-        ]
+        options = replace(self.options, accept=tuple(sorted({*self.options.accept, *accept})))
+        given = [*_boxes(self.boxes), *as_options(options.changed())]
+        return ["veilmeter", "audit", self.original, protected, *given, "-o", out]
 
     def audit_again(self, protected: Path, accept: Iterable[str] = ()) -> Command:
         return self.audit(protected, _next_free(_named(self.folder)), accept)
 
     def cover_output(self, boxes: str) -> Command:
         """Covering the output keeps its covers, whichever tool, boxes or zones made them."""
-        options = as_options({"boxes": self.folder / boxes, "allow_empty": True})
+        options = [*_boxes([self.folder / boxes]), "--allow-empty"]
         return ["veilmeter", "apply", self.protected, "-o", self.mended, *options, *self._sound]
 
-    def remake(self, item: Item, folder: Path) -> Command:
+    def remake(self, item: AuditItem, folder: Path) -> Command:
         """Cover an item's original. One of many goes to its place in `folder`."""
         source, target, boxes = self.original, self.mended, self.boxes
         if item.in_batch:
-            source, target = source / item.original_name, folder / item.original_name
-            boxes = item.boxes if isinstance(item.boxes, Path) else None
+            source, target = source / item.name, folder / item.name
+            boxes = [given for given in item.boxes if isinstance(given, Path)]
             if source.is_file() and not is_file_target(target):
                 target = target.with_suffix(".mp4")
-        finding = self._boxes(boxes) or self.finding
+        chosen = self.options.part(BoxOptions).changed() | self.options.part(FindOptions).changed()
+        finding = [*_boxes(boxes), *as_options(chosen)]
         return ["veilmeter", "apply", source, "-o", target, *finding, *self._sound]
 
     def set_aside(self, names: Iterable[str]) -> Iterator[Command]:
@@ -98,12 +89,13 @@ class Request:
             yield ["mkdir", "-p", folder]
             yield ["mv", *files, folder]
 
-    def _boxes(self, path: Path | None) -> Command:
-        return ["--boxes", path, *self.reading] if path else []
-
     @property
     def _sound(self) -> Command:
-        return as_options({"keep_audio": "audio" in self.accept})
+        return ["--keep-audio"] if "audio" in self.options.accept else []
+
+
+def _boxes(paths: Iterable[Path]) -> Command:
+    return [word for path in paths for word in ("--boxes", path)]
 
 
 def shared_folder(commands: Iterable[Command]) -> Path | None:

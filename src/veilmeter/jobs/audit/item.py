@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.annotations import BoxOptions
-from veilmeter.core.boxes import Boxes
+from veilmeter.core.boxes import TRACKED_FACES, Boxes, Origin
 from veilmeter.core.errors import InputError
 from veilmeter.core.notes import keeping_notes
+from veilmeter.core.options.publishing import AuditOptions
+from veilmeter.core.targets import Targets
 from veilmeter.execution import Runner
 from veilmeter.jobs.audit import rows as table
-from veilmeter.jobs.audit.given import given_boxes
 from veilmeter.jobs.audit.judging import FINDINGS, SPECK
-from veilmeter.jobs.audit.plan import Item, stray_files
+from veilmeter.jobs.audit.plan import AuditItem, stray_files
 from veilmeter.jobs.audit.rows import EXPOSED, Rows
 from veilmeter.jobs.audit.timeline import scored, sightings, time_of, tracks_of
 from veilmeter.jobs.audit.transients import with_noise_averaged, without_transients
@@ -25,36 +25,50 @@ from veilmeter.media import Source, open_source
 from veilmeter.media.leaks import find_leaks
 from veilmeter.metrics.exposure import Finding
 from veilmeter.pipeline.inputs import sha256
+from veilmeter.pipeline.search import Finder
 from veilmeter.results.audit import STATES, FileAudit, Leak, runs
 from veilmeter.vision.align.alignment import line_up, open_protected
 from veilmeter.vision.align.comparison import Match
 
 if TYPE_CHECKING:
     from veilmeter.jobs.audit.search import Search
-    from veilmeter.pipeline.search import TrackOptions
 
-TRACKED = "faces tracked in the original"
+_ORIGINS = {TRACKED_FACES: "faces tracked in the original", "given": "the given boxes"}
 #: The findings that stand in a frame that was not lined up, since chance does not give them.
 _PROOF = [FINDINGS.index(each) for each in (Finding.VISIBLE, Finding.FEATURES, Finding.MOVED)]
 
 
 @dataclass(frozen=True)
-class AuditOptions:
-    box_options: BoxOptions
-    #: How the original's faces are found; None where every item has boxes.
-    faces: "TrackOptions | None"
+class Auditing:
+    """The options of an audit, with the searches that they stand for."""
+
+    options: AuditOptions
+    #: Finds the original's targets, where they are not given.
+    finder: Finder
     #: None leaves the protected file unsearched.
     search: "Search | None"
-    accept: frozenset[str]
+
+    @classmethod
+    def of(cls, options: AuditOptions) -> "Auditing":
+        if not options.search:
+            return cls(options, Finder.of(options), None)
+        from veilmeter.jobs.audit.search import Search  # Unsearched, no network need be loaded.
+
+        return cls(options, Finder.of(options), Search.of(options.detector))
+
+    @property
+    def accept(self) -> frozenset[str]:
+        return frozenset(self.options.accept)
 
 
-def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
+def audit_item(item: AuditItem, auditing: Auditing, runner: Runner) -> FileAudit:
     """Raises `InputError` if either side cannot be read, or the two cannot be lined up."""
-    original = open_source(item.original)
+    original = open_source(item.source)
     protected = open_protected(item.protected, original)
     notes = [*original.notes, *protected.notes]
-    with keeping_notes(notes, item.note_subject):
-        boxes, origin = _targets(item, original, options, runner)
+    with keeping_notes(notes, item.name if item.in_batch else ""):
+        targets = item.targets(original, auditing.options, auditing.finder, runner)
+    boxes = _in_frame(targets, original, searched=item.needs_search(auditing.finder))
     alignment, parts = line_up(original, protected, boxes, runner, table.inspect_targets)
     alignment.check()
     matched = alignment.match != Match.NONE
@@ -63,23 +77,25 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
     if protected.keyframes is not None:
         rows = without_transients(rows)
     rows = with_noise_averaged(rows)
-    tracked = origin == TRACKED
-    if tracked:
-        rows["certainty"] = _best_scores(boxes, rows["track"])
-    origins = [origin]
-    if options.search is not None:
+    tracked = boxes[boxes.origin == Origin.FOUND]
+    by_tracker = np.isin(rows["track"], tracked.track)
+    rows["certainty"][by_tracker] = _best_scores(tracked, rows["track"][by_tracker])
+    origins = [_ORIGINS.get(source, f"the boxes in {source}") for source in targets.sources]
+    if auditing.search is not None:
         from veilmeter.jobs.audit.search import search_protected
 
         known = rows[rows["certainty"] >= table.SURE]
-        rows = table.joined([rows, search_protected(options.search, alignment, known, runner)])
-        origins.append(f"a search of the protected file with {options.search.name}")
+        rows = table.joined([rows, search_protected(auditing.search, alignment, known, runner)])
+        origins.append(f"a search of the protected file with {auditing.search.name}")
     rows, doubtful, possible = _by_certainty(rows)
     states = table.states(rows)
     exposed = rows[states == EXPOSED]
-    found = table.joined([exposed[tracked | (exposed["track"] == table.SEARCHED)], doubtful])
+    found = table.joined(
+        [exposed[np.isin(exposed["track"], [*np.unique(tracked.track), table.SEARCHED])], doubtful]
+    )
     counts = np.bincount(states, minlength=len(STATES)).tolist()
     audit = FileAudit(
-        original=item.original_name,
+        original=item.name,
         protected=item.protected_name,
         frames=len(protected),
         seconds=time_of(protected, len(protected)),
@@ -87,7 +103,7 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
         frames_with_targets=len(np.unique(rows["frame"])),
         exposed_frames=np.unique(exposed["frame"]).tolist(),
         untouched=int((exposed["finding"] == FINDINGS.index(Finding.VISIBLE)).sum()),
-        left_to_cover=_left_to_cover(rows, doubtful, options.accept),
+        left_to_cover=_left_to_cover(rows, doubtful, auditing.accept),
         unmatched=runs(np.flatnonzero(~matched).tolist()),
         alignment=alignment.describe(),
         window=original.window,
@@ -95,7 +111,7 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
         found=sightings(found[matched[found["frame"]]], alignment.pairs),
         doubtful=sightings(doubtful, alignment.pairs),
         possible=sightings(possible, alignment.pairs),
-        leaks=_leaks(item, original, protected, rows, options),
+        leaks=_leaks(item, original, protected, rows, auditing),
         notes=notes,
         **dict(zip(STATES, counts, strict=True)),
         **scored(rows).model_dump(),
@@ -104,37 +120,28 @@ def audit_item(item: Item, options: AuditOptions, runner: Runner) -> FileAudit:
         sha256, [_absolute(original), _absolute(protected)], label="Hashing"
     )
     blank = bool((rows["finding"] == FINDINGS.index(Finding.EMPTY)).all())
-    return decide(audit, options.accept, blank=blank)
+    return decide(audit, auditing.accept, blank=blank)
 
 
-def _targets(
-    item: Item, original: Source, options: AuditOptions, runner: Runner
-) -> tuple[Boxes, str]:
-    """Every box that has a pixel in its frame, and where they came from."""
-    boxes = given_boxes(item, original, options.box_options)
-    if boxes is None:
-        from veilmeter.pipeline.search import find_faces
-
-        boxes, origin = find_faces(original, runner, options.faces), TRACKED
-    else:
-        path = item.boxes if isinstance(item.boxes, Path) else boxes.path
-        origin = f"the boxes in {path.name}" if path else "the given boxes"
-    boxes = boxes.sorted()
+def _in_frame(targets: Targets, original: Source, *, searched: bool) -> Boxes:
+    """Every box and zone that has a pixel in its frame."""
+    boxes = targets.with_zones(len(original)).sorted()
     corners = boxes.corners(original.sizes[boxes.frame])
     inside = np.asarray((corners[:, 2:] > corners[:, :2]).all(axis=1))
-    if boxes and origin != TRACKED and not inside.any():
+    if boxes and not searched and not inside.any():
         raise InputError(
             f"no box lies within a frame of {original.name}. Check them with `veilmeter preview`.",
             boxes.path,
         )
-    return boxes[inside], origin
+    return boxes[inside]
 
 
 def _best_scores(boxes: Boxes, tracks: NDArray[np.int64]) -> NDArray[np.float64]:
     """A track is as surely a face as its best detection."""
-    best = np.zeros(boxes.track.max(initial=0) + 1)
-    np.fmax.at(best, boxes.track, boxes.score)
-    return best[tracks]
+    ids, track = np.unique(boxes.track, return_inverse=True)
+    best = np.zeros(len(ids))
+    np.fmax.at(best, track, boxes.score)
+    return best[np.searchsorted(ids, tracks)]
 
 
 def _by_certainty(rows: Rows) -> tuple[Rows, Rows, Rows]:
@@ -160,7 +167,7 @@ def _left_to_cover(targets: Rows, doubtful: Rows, accept: frozenset[str]) -> lis
 
 
 def _leaks(
-    item: Item, original: Source, protected: Source, rows: Rows, options: AuditOptions
+    item: AuditItem, original: Source, protected: Source, rows: Rows, auditing: Auditing
 ) -> list[Leak]:
     leak = partial(Leak, file=item.protected_name)
     leaks = []
@@ -171,7 +178,7 @@ def _leaks(
     judged = [
         number
         for number, frames in zip(protected.stream_numbers(), protected.cameras, strict=False)
-        if options.search is not None or np.isin(rows["frame"], frames).any()
+        if auditing.search is not None or np.isin(rows["frame"], frames).any()
     ]
     stems = {file.stem: file for file in original.files}
     for file in protected.files:
@@ -180,7 +187,7 @@ def _leaks(
             name = f"{name}/{file.relative_to(folder).as_posix()}"
         earlier = stems.get(file.stem, original.files[0]) if original.files else None
         leaks += [
-            leak(kind=kind, file=name, detail=detail, accepted=kind in options.accept)
+            leak(kind=kind, file=name, detail=detail, accepted=kind in auditing.accept)
             for kind, detail in find_leaks(file, earlier, judged)
         ]
     if folder:

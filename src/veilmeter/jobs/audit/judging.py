@@ -8,7 +8,8 @@ import numpy as np
 
 from veilmeter.core.images import Image, to_grey
 from veilmeter.metrics.exposure import Finding, copies, grid_side, judge, judge_solid, judge_speck
-from veilmeter.vision.align.picture import Corners, Levels, Picture, Placed
+from veilmeter.vision.align.picture import Corners, Levels, Picture
+from veilmeter.vision.align.placement import Placed
 
 #: A box with a shorter side has no features to compare.
 SPECK = 8

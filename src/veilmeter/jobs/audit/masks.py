@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from veilmeter.metrics.exposure import Finding, may_be_mask, tint
-from veilmeter.vision.align.picture import Corners, Picture, Placed
+from veilmeter.vision.align.picture import Corners, Picture
+from veilmeter.vision.align.placement import Placed
 
 #: In a box with a shorter side of this many pixels, a mask keeps features that tell it.
 LARGE = 48

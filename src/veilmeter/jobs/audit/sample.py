@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from veilmeter.core.images import Image, to_rgb
-from veilmeter.jobs.audit.plan import Item
+from veilmeter.jobs.audit.plan import AuditItem
 from veilmeter.media import open_source
 from veilmeter.results.audit import FileAudit, Shown
 from veilmeter.vision.align.picture import reduced
@@ -19,7 +19,7 @@ _Choice = tuple[int, int, Sequence[int] | None]
 
 
 def sample_frames(
-    items: Sequence[Item], files: Sequence[FileAudit], seed: int
+    items: Sequence[AuditItem], files: Sequence[FileAudit], seed: int
 ) -> Iterator[tuple[Shown, Image]]:
     """Exposed frames and possible faces, each with its box drawn, then frames taken at random."""
     random = np.random.default_rng(seed)

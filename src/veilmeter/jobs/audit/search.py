@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from veilmeter.core.geometry import iou
 from veilmeter.core.images import Image, resized
+from veilmeter.core.options.shared import DEFAULT_DETECTOR
 from veilmeter.execution import Runner
 from veilmeter.jobs.audit import rows as table
 from veilmeter.jobs.audit.judging import FINDINGS
@@ -19,7 +20,6 @@ from veilmeter.vision.align.alignment import Alignment, FramePair
 from veilmeter.vision.align.comparison import Match
 from veilmeter.vision.align.picture import reduced
 from veilmeter.vision.detect import (
-    DEFAULT_DETECTOR,
     Detector,
     DetectorLike,
     Faces,

@@ -1,16 +1,29 @@
 """Says why an audit did not pass, and which steps lead to a pass."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from veilmeter.annotations import write_mot
 from veilmeter.core.boxes import Boxes
+from veilmeter.core.notes import keeping_notes
+from veilmeter.core.options.shared import BoxOptions
 from veilmeter.core.shell import command_line
+from veilmeter.execution import Runner
 from veilmeter.jobs.audit.commands import Command, Request, relative_line, shared_folder
 from veilmeter.jobs.audit.plan import Plan
 from veilmeter.media import open_source
-from veilmeter.results.audit import AuditResult, Cause, FileAudit, Step, box_file
+from veilmeter.pipeline.targets import resolve_targets
+from veilmeter.results.audit import (
+    AuditResult,
+    Cause,
+    FileAudit,
+    Sighting,
+    Step,
+    as_boxes,
+    box_file,
+)
 from veilmeter.vision.align.alignment import open_protected
 
 #: What a second cover over the output mends.
@@ -57,7 +70,26 @@ def write_covers(result: AuditResult, plan: Plan, folder: Path) -> None:
             xywh = [(x, y, right - x, bottom - y) for _, x, y, right, bottom in file.left_to_cover]
             # An id for each row, so that `apply` draws no line between strangers.
             boxes = Boxes.of(frames, xywh, range(1, len(frames) + 1))
-            write_mot(boxes, path, open_protected(item.protected, open_source(item.original)))
+            write_mot(boxes, path, open_protected(item.protected, open_source(item.source)))
+
+
+def write_all_boxes(
+    result: AuditResult, plan: Plan, options: BoxOptions, runner: Runner, folder: Path
+) -> None:
+    """Write the given boxes and the found faces as one MOT file for each original."""
+    found: dict[str, list[Sighting]] = defaultdict(list)
+    for file in result.files:
+        found[file.original] += file.found
+    for item, file in zip(plan.items, result.files, strict=False):
+        if item.boxes and not file.problem:
+            original = open_source(item.source)
+            with keeping_notes(list(file.notes), item.name if item.in_batch else ""):
+                given = resolve_targets(
+                    original, item.boxes, options, None, runner, may_be_empty=True
+                ).boxes
+            extra = as_boxes(found[file.original], int(given.track.max(initial=0)) + 1)
+            path = box_file(folder, "boxes", file.original if item.in_batch else None)
+            write_mot(Boxes.joined([given, extra]).sorted(), path, original)
 
 
 def _to_cover(result: AuditResult) -> list[Cause]:

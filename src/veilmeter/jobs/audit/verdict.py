@@ -5,9 +5,6 @@ from collections.abc import Iterator, Sequence
 from veilmeter.metrics.exposure import Finding
 from veilmeter.results.audit import Cause, FileAudit, Leak, Verdict, frame_list, runs
 
-#: What `--accept` can allow.
-ACCEPTABLE = ("obscured", "doubtful", "audio", "missing")
-
 
 def stray_leak(name: str) -> Leak:
     return Leak(kind="extra_file", file=name, detail="a file that has no original")

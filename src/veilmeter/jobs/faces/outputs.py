@@ -11,8 +11,8 @@ from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image
 from veilmeter.datasets.faces.model import still_files
 from veilmeter.jobs.faces.locate import Located
-from veilmeter.vision.align.picture import Pixels, Placed
-from veilmeter.vision.align.placement import place
+from veilmeter.vision.align.picture import ArrayPicture
+from veilmeter.vision.align.placement import Placed, place
 
 #: How many folders above a picture may be needed to tell it from the others.
 _DEPTH = 6
@@ -85,8 +85,8 @@ def lined_up(theirs: Image, original: Image) -> Image | None:
 
     Else a clear face that was only moved or mirrored would miss its box, and pass for hidden.
     """
-    picture = Pixels(theirs)
-    placement = place(Pixels(original), picture)
+    picture = ArrayPicture(theirs)
+    placement = place(ArrayPicture(original), picture)
     (across, down), (left, top, right, bottom) = placement.scale, placement.seen
     # A few pixels are what a codec's rounding of the sides can add.
     stretched = abs(across - down) > across / 50 + 2 / min(original.shape[:2])

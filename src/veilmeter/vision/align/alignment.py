@@ -17,8 +17,9 @@ from veilmeter.media import Source, SourceLike, open_source
 from veilmeter.vision.align import placement as placing
 from veilmeter.vision.align.comparison import Comparison, Match, matches
 from veilmeter.vision.align.pairing import expected_pairs, pairs_by_content
-from veilmeter.vision.align.picture import Picture, Placed, read_pictures
-from veilmeter.vision.align.placement import Placement
+from veilmeter.vision.align.picture import Picture
+from veilmeter.vision.align.placement import Placed, Placement
+from veilmeter.vision.align.reading import read_pictures
 
 #: With a larger share of its frames unmatched, the footage is not taken for this original's.
 MOST_UNMATCHED = 0.5

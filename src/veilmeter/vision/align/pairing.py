@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from veilmeter.execution import Runner
 from veilmeter.media import Source
 from veilmeter.vision.align.comparison import as_bytes, flat_cells, slopes, thumbnail, widened
-from veilmeter.vision.align.picture import Placed, read_pictures
-from veilmeter.vision.align.placement import Placement
+from veilmeter.vision.align.placement import Placed, Placement
+from veilmeter.vision.align.reading import read_pictures
 
 #: Frames either side of the expected one: always searched, and searched once the trail is lost.
 NEAR, FAR = 12, 20_000

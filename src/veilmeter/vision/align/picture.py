@@ -7,20 +7,15 @@ who has the file can still read them, so the audit judges the stored samples.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.images import Image, Size, resized
-from veilmeter.execution import stop_if_cancelled
-from veilmeter.media import Source
 from veilmeter.media.window import FULL_WINDOW, Window, windowed
-
-if TYPE_CHECKING:
-    from veilmeter.vision.align.placement import Placement
 
 #: Left, top, right and bottom, inside the picture.
 Corners: TypeAlias = Sequence[int]
@@ -51,24 +46,6 @@ class Picture(ABC):
         return None
 
 
-def read_pictures(source: Source, frames: Sequence[int]) -> Iterator[Picture]:
-    """These frames, in any order and with repeats. Going back costs a seek."""
-    numbers = np.asarray(frames, np.int64)
-    for run in np.split(numbers, np.flatnonzero(np.diff(numbers) < 0) + 1):
-        distinct, repeats = np.unique(run, return_counts=True)
-        for picture, count in zip(_read(source, distinct.tolist()), repeats, strict=True):
-            stop_if_cancelled()
-            yield from [picture] * count
-
-
-def _read(source: Source, frames: list[int]) -> Iterator[Picture]:
-    if source.keyframes is None:
-        return (Pixels(pixels, source.window) for pixels in source.read_stored(frames))
-    from veilmeter.vision.align.video_picture import video_pictures  # Stills need no FFmpeg.
-
-    return video_pictures(source, frames)
-
-
 def scaled(samples: NDArray[Any], size: Size, mix: Levels | None = None) -> Levels:
     """Averaged down or interpolated up. A large reduction averages 8x8 samples of each cell.
 
@@ -94,7 +71,7 @@ def reduced(image: Image, longest: int) -> Image:
     return resized(image, size_within(size, longest)) if max(size) > longest else image
 
 
-class Pixels(Picture):
+class ArrayPicture(Picture):
     """An upright array: 8 or 16 bits, grey or RGB, with alpha last if there is any."""
 
     def __init__(self, pixels: NDArray[Any], window: Window | None = None) -> None:
@@ -132,27 +109,3 @@ class Pixels(Picture):
         if self._pixels.dtype == np.uint8:
             return levels
         return (levels - np.float32(self._window[0])) * np.float32(self.step)
-
-
-class Placed(Picture):
-    """The protected picture, addressed in the original's pixels within `placement.seen`."""
-
-    def __init__(self, picture: Picture, placement: Placement) -> None:
-        self._picture, self.placement, self._turn = picture, placement, placement.turn
-        self.size, self.step = placement.original_size, picture.step
-
-    def luma(self, corners: Corners, size: Size) -> Levels:
-        there = self.placement.to_protected(corners)
-        return self._turn.upright(self._picture.luma(there, self._turn.size(*size)))
-
-    def samples(self, corners: Corners, size: Size) -> Levels:
-        there = self.placement.to_protected(corners)
-        return self._turn.upright(self._picture.samples(there, self._turn.size(*size)))
-
-    def region(self, corners: Corners) -> Image:
-        pixels = self._turn.upright(self._picture.region(self.placement.to_protected(corners)))
-        size = corners[2] - corners[0], corners[3] - corners[1]
-        return pixels if pixels.shape[1::-1] == size else resized(pixels, size)
-
-    def solid(self, corners: Corners) -> Image | None:
-        return self._picture.solid(self.placement.to_protected(corners))

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.core.images import Size
+from veilmeter.core.images import Image, Size, resized
 from veilmeter.media.orientation import Orientation
-from veilmeter.vision.align.picture import Corners, Levels, Picture, Placed, size_within
+from veilmeter.vision.align.picture import Corners, Levels, Picture, size_within
 
 #: The longer side at which pictures are compared, and at which their features are matched.
 COMPARED, FEATURED = 480, 960
@@ -95,6 +95,30 @@ class Placement:
         """The size of `seen`, reduced to `longest` and to what the protected picture resolves."""
         size = self.seen[2] - self.seen[0], self.seen[3] - self.seen[1]
         return size_within(size, min(longest, min(self.scale) * max(size)))
+
+
+class Placed(Picture):
+    """The protected picture, addressed in the original's pixels within `placement.seen`."""
+
+    def __init__(self, picture: Picture, placement: Placement) -> None:
+        self._picture, self.placement, self._turn = picture, placement, placement.turn
+        self.size, self.step = placement.original_size, picture.step
+
+    def luma(self, corners: Corners, size: Size) -> Levels:
+        there = self.placement.to_protected(corners)
+        return self._turn.upright(self._picture.luma(there, self._turn.size(*size)))
+
+    def samples(self, corners: Corners, size: Size) -> Levels:
+        there = self.placement.to_protected(corners)
+        return self._turn.upright(self._picture.samples(there, self._turn.size(*size)))
+
+    def region(self, corners: Corners) -> Image:
+        pixels = self._turn.upright(self._picture.region(self.placement.to_protected(corners)))
+        size = corners[2] - corners[0], corners[3] - corners[1]
+        return pixels if pixels.shape[1::-1] == size else resized(pixels, size)
+
+    def solid(self, corners: Corners) -> Image | None:
+        return self._picture.solid(self.placement.to_protected(corners))
 
 
 class Fit(NamedTuple):

@@ -13,7 +13,7 @@ from veilmeter.media import Source
 from veilmeter.media.orientation import Orientation
 from veilmeter.media.planes import Layout, convert_box, plane_steps, planes_of, samples
 from veilmeter.media.video import VideoSource
-from veilmeter.vision.align.picture import Corners, Levels, Picture, Pixels, scaled
+from veilmeter.vision.align.picture import ArrayPicture, Corners, Levels, Picture, scaled
 
 #: BT.601 for all footage: a verdict rests on structure, which another matrix hardly changes.
 _TO_RGB = np.array([[1, 0, 1.402], [1, -0.344, -0.714], [1, 1.772, 0]], np.float32)
@@ -35,7 +35,7 @@ def video_pictures(source: Source, frames: list[int]) -> Iterator[Picture]:
         else:
             pixels = np.dstack([planes[2], planes[0], planes[1], *planes[3:]])
             pixels = pixels << (16 - layout.bits) if layout.bits > 8 else pixels
-        yield Pixels(turn.upright(pixels), source.window)
+        yield ArrayPicture(turn.upright(pixels), source.window)
 
 
 class Planes(Picture):

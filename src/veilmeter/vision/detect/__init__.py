@@ -1,12 +1,11 @@
 """Finds the faces in one picture: `choose_detector("yunet")(image)`."""
 
 from veilmeter.vision.detect.base import Detector, Faces
-from veilmeter.vision.detect.choice import DEFAULT_DETECTOR, DetectorLike, choose_detector
+from veilmeter.vision.detect.choice import DetectorLike, choose_detector
 from veilmeter.vision.detect.viola_jones import ViolaJones
 from veilmeter.vision.detect.yunet import YuNet
 
 __all__ = [
-    "DEFAULT_DETECTOR",
     "Detector",
     "DetectorLike",
     "Faces",

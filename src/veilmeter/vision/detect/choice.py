@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image, to_rgb
+from veilmeter.core.options.shared import DEFAULT_DETECTOR
 from veilmeter.core.plugins import load_plugin
 from veilmeter.vision.detect.base import Detector, Faces
 from veilmeter.vision.detect.viola_jones import ViolaJones
@@ -18,7 +19,6 @@ from veilmeter.vision.detect.yunet import NARROWEST, YuNet
 #: A user's function takes an RGB picture, and gives a row for each face: left, top, width,
 #: height and, if it has one, a score from 0 to 1.
 DetectorLike: TypeAlias = str | Detector | Callable[[Image], ArrayLike]
-DEFAULT_DETECTOR = "yunet"
 BUILT_IN = (DEFAULT_DETECTOR, "viola-jones")
 _one_at_a_time = threading.RLock()
 

@@ -1,21 +1,22 @@
 """Lines a thermal camera up with a sequence's targets, for `evaluate` to score."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
-from veilmeter.annotations import BoxOptions, boxes_for
+from veilmeter.annotations import boxes_for
 from veilmeter.core.boxes import UNTRACKED
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image, resized
+from veilmeter.core.options.measuring import ThermalOptions
+from veilmeter.core.options.shared import BoxOptions
 from veilmeter.execution import Runner
 from veilmeter.jobs.evaluate import Partner
 from veilmeter.jobs.evaluate.thermal.calibration import (
-    NumbersLike,
     fit_point_pairs,
     read_homography,
 )
@@ -23,35 +24,12 @@ from veilmeter.jobs.evaluate.thermal.refine import REACH, track_shifts
 from veilmeter.jobs.evaluate.thermal.timing import UNPAIRED, pair_frames
 from veilmeter.jobs.evaluate.thermal.view import ThermalView, matching_rows
 from veilmeter.media import Source
-from veilmeter.pipeline.scored import BoxesLike, ScoredBoxes
+from veilmeter.pipeline.scored import ScoredBoxes
+from veilmeter.pipeline.targets import BoxesLike
 from veilmeter.vision.registration import Floats, mapped_corners, turn_of
 
 #: Past these, in thermal pixels and degrees, the result carries a note.
 POOR_FIT, TURNED = 3.0, 10.0
-
-
-@dataclass(frozen=True)
-class ThermalOptions:
-    """Where the targets are in the thermal camera (at most one of the first three), and when."""
-
-    boxes: BoxesLike | None = None
-    homography: NumbersLike | None = None
-    point_pairs: NumbersLike | None = None
-    #: The thermal camera's time at the first visible frame, in seconds.
-    offset: float = 0.0
-    fps: float | None = None
-    thermal_fps: float | None = None
-    refine: bool = False
-
-    def __post_init__(self) -> None:
-        if sum(each is not None for each in (self.boxes, self.homography, self.point_pairs)) > 1:
-            raise InputError("give only one of --thermal-boxes, --homography and --point-pairs.")
-
-    @property
-    def given(self) -> bool:
-        """Whether any option was."""
-        values = self.boxes, self.homography, self.point_pairs, self.fps, self.thermal_fps
-        return any(each is not None for each in values) or bool(self.offset) or self.refine
 
 
 class ThermalCamera(Partner):
@@ -92,17 +70,22 @@ def thermal_partners(
         InputError: the cameras cannot be lined up, or the thermal one sees no target.
     """
     visible = targets.source
-    pairs, clock = pair_frames(visible, thermal, options.fps, options.thermal_fps, options.offset)
+    pairs, clock = pair_frames(
+        visible, thermal, options.fps, options.thermal_fps, options.thermal_offset
+    )
     frame = pairs[targets.boxes.frame]
     paired = frame != UNPAIRED
     if not paired.any():
         cause = f"has no frame at the time of any box in {visible.name}. Check --thermal-offset."
         raise InputError(cause, thermal.path)
-    facts: dict[str, JsonValue] = {"paired_by": clock, "offset_seconds": float(options.offset)}
+    facts: dict[str, JsonValue] = {
+        "paired_by": clock,
+        "offset_seconds": float(options.thermal_offset),
+    }
     notes: list[str] = []
     boxed = paired
-    if options.boxes is not None:
-        edges, boxed = _given_edges(targets, thermal, frame, options.boxes, reading)
+    if options.thermal_boxes is not None:
+        edges, boxed = _given_edges(targets, thermal, frame, options.thermal_boxes, reading)
         facts["registration"] = "thermal boxes"
     elif options.homography is not None or options.point_pairs is not None:
         matrix = _homography(options, facts, notes)
@@ -149,7 +132,7 @@ def _given_edges(
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """Each target's thermal box, clipped as visible ones are, and whether it has one."""
     frames = None if reading.frames is None else range(frame.max() + 1)
-    boxes = boxes_for(given, thermal, replace(reading, labels=None, min_score=None, frames=frames))
+    boxes = boxes_for(given, thermal, replace(reading, labels=(), min_score=None, frames=frames))
     boxes = boxes[~boxes.ignore]
     rows = matching_rows(targets, frame, boxes)
     corners = boxes.corners(thermal.sizes[boxes.frame]).astype(np.float64)

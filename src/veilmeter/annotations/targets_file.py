@@ -1,0 +1,143 @@
+"""Veilmeter's own file of targets, which loses nothing of them. docs/targets.md has its layout."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from pydantic import ConfigDict, Field, with_config
+
+from veilmeter.annotations.json import FrameNumber, Measure, parse_json, shaped
+from veilmeter.annotations.rows import check_count
+from veilmeter.core.boxes import UNTRACKED, Boxes, Origin
+from veilmeter.core.errors import InputError
+from veilmeter.core.targets import Targets
+
+FORMAT = 1
+_Side = Annotated[Measure, Field(ge=0)]
+# A mistyped key must not pass for a decision that was never made.
+_exact = with_config(ConfigDict(extra="forbid"))
+
+
+class _Row(NamedTuple):
+    frame: FrameNumber
+    left: Measure
+    top: Measure
+    width: _Side
+    height: _Side
+    origin: Literal["drawn", "found", "filled"] = "drawn"
+    score: float | None = None
+    ignore: bool = False
+
+
+@_exact
+@dataclass
+class _Track:
+    boxes: list[_Row]
+    id: Annotated[int, Field(ge=0, lt=10**15)] | None = None
+    kind: str = ""
+    visible: bool = False
+    note: str = ""
+    keyframes: bool = True
+
+
+@_exact
+@dataclass
+class _File:
+    format: int
+    kind: Literal["targets"]
+    tracks: list[_Track]
+    sha256: str | None = None
+    searched: list[str] = field(default_factory=list)
+    zones: list[tuple[Measure, Measure, _Side, _Side]] = field(default_factory=list)
+    dismissed: list[_Track] = field(default_factory=list)
+
+
+class StoredTargets(NamedTuple):
+    targets: Targets
+    #: That of the footage which they belong to, if the file says.
+    sha256: str | None
+    #: The tracks that go on between their rows, however far apart those are.
+    keyframed: list[int]
+
+
+def parse_targets(text: str, path: Path) -> StoredTargets:
+    """Raises `InputError` if the file is damaged, or from a newer Veilmeter."""
+    data = parse_json(text, path)
+    if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
+        cause = f"has format {data['format']!r}, and this Veilmeter reads format {FORMAT}."
+        raise InputError(f"{cause} Upgrade Veilmeter.", path)
+    stored = shaped(data, _File, path)
+    named = [track for track in stored.tracks if track.id is not None]
+    visible = {track.id: track.note for track in named if track.visible and track.id is not None}
+    for track in stored.tracks:
+        if track.visible != (track.id in visible):
+            raise InputError(f"a visible track needs an id of its own, not {track.id}.", path)
+    targets = Targets(
+        _boxes(stored.tracks, path),
+        (path.name,),
+        tuple(stored.searched),
+        visible,
+        tuple(stored.zones),
+        _boxes(stored.dismissed, path),
+    )
+    return StoredTargets(targets, stored.sha256, [t.id or 0 for t in named if t.keyframes])
+
+
+def _boxes(tracks: list[_Track], path: Path) -> Boxes:
+    counts = [len(track.boxes) for track in tracks]
+    check_count(sum(counts), path)
+    rows = [row for track in tracks for row in track.boxes]
+    frames, *sides, origins, scores, flags = zip(*rows, strict=True) if rows else [()] * 8
+    boxes = Boxes.of(
+        frames,
+        np.transpose(sides),
+        np.repeat([UNTRACKED if track.id is None else track.id for track in tracks], counts),
+        ignore=flags,
+        score=np.array(scores, float),
+        origin=[Origin[origin.upper()] for origin in origins],
+    )
+    labels = np.repeat(np.array([track.kind for track in tracks], object), counts)
+    return replace(boxes, label=labels, path=path).sorted()
+
+
+def dump_targets(targets: Targets, sha256: str | None) -> str:
+    """The file's text, with a line for each box so that people can edit it."""
+    head = {"format": FORMAT, "kind": "targets", "sha256": sha256}
+    lines = json.dumps(head | {"searched": targets.searched, "zones": targets.zones})[:-1]
+    for key, boxes in (("tracks", targets.boxes), ("dismissed", targets.dismissed)):
+        tracks = _tracks(boxes, targets if key == "tracks" else Targets())
+        lines += f',\n"{key}": [' + ",".join(tracks) + "]"
+    return lines + "}\n"
+
+
+def write_targets(texts: Mapping[str, str], folder: Path) -> None:
+    """Write what `dump_targets` gave for each piece of footage, named after it."""
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / f"{name}.json").write_text(text, encoding="utf-8")
+
+
+def _tracks(boxes: Boxes, targets: Targets) -> Iterator[str]:
+    kinds = np.unique(boxes.labels.astype(str), return_inverse=True)[1]
+    order = np.lexsort((boxes.frame, kinds, boxes.track))
+    starts = np.flatnonzero(np.diff(np.c_[boxes.track, kinds][order], axis=0).any(axis=1)) + 1
+    origins = [origin.name.lower() for origin in Origin]
+    for own in (boxes[rows] for rows in np.split(order, starts) if len(rows)):
+        id = int(own.track[0])
+        head = {"id": None if id == UNTRACKED else id, "kind": own.labels[0]}
+        if id in targets.visible:
+            head |= {"visible": True, "note": targets.visible[id]}
+        if np.ptp(own.frame) >= len(np.unique(own.frame)):
+            head["keyframes"] = False
+        columns = own.frame, own.xywh, own.origin, own.score, own.ignore
+        rows = [
+            [frame, *xywh, origins[origin], None if np.isnan(score) else score, *[True] * ignore]
+            for frame, xywh, origin, score, ignore in zip(
+                *(c.tolist() for c in columns), strict=True
+            )
+        ]
+        lines = json.dumps(rows).replace("], [", "],\n  [")
+        yield f'\n {json.dumps(head)[:-1]}, "boxes": [\n  {lines[1:]}}}'
