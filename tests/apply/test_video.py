@@ -86,7 +86,7 @@ def test_a_filter_looks_as_it_does_in_evaluate(tmp_path, pix_fmt, filter):
 
     tags = {"colorspace": 1, "color_range": 1} if "yuv" in pix_fmt else None
     source = encode(tmp_path / "in.mkv", tinted(1), "ffv1", pix_fmt, tags=tags)
-    expected = parse_setting(filter).apply_at(decode(source)[0], (21, 11, 52, 31))
+    expected = parse_setting(filter).apply(decode(source)[0], (21, 11, 52, 31))
     got = decode(cover(source, tmp_path / "out.mkv", filter=filter))[0][INSIDE]
     assert np.abs(got.astype(int) - expected).mean() <= (4 if tags else 0)
 

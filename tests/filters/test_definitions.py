@@ -9,10 +9,9 @@ from scipy.stats import chisquare
 
 from tests import naive
 from tests.pictures import picture, regions
-from veilmeter.filters import BUILT_IN, Target, parse_setting, parse_settings
+from veilmeter.filters import BUILT_IN, Context, parse_setting, parse_settings
 from veilmeter.filters.mean_shift import MeanShift
 from veilmeter.filters.median import median_blur
-from veilmeter.filters.perturb import displaced_patch
 
 NAMES = ["blank", "blur", "gaussian", "pixelate", "mask", "cartoon"]
 
@@ -35,7 +34,7 @@ def test_filter_equals_its_definition(name, region, intensity):
 def test_a_sweep_shares_work_without_changing_a_byte(name):
     region = picture("photo", 61, 47, seed=3)
     strengths = [BUILT_IN[name].strength(intensity) for intensity in range(1, 101)]
-    for intensity, output in enumerate(BUILT_IN[name].render_all(Target(region), strengths), 1):
+    for intensity, output in enumerate(BUILT_IN[name].render_all(Context(region), strengths), 1):
         np.testing.assert_array_equal(output, naive.filtered(name, region, intensity))
 
 
@@ -95,7 +94,8 @@ def test_perturb_is_uniform_over_the_offsets_that_overlap_enough_and_stay_inside
             )
             if overlap / (2 * 9 * 12 - overlap) >= 0.5:
                 allowed.add((x, y))
-    seen = Counter(tuple(displaced_patch(positions, corners, f, 0)[0, 0]) for f in range(2000))
+    perturb = parse_setting("perturb")
+    seen = Counter(tuple(perturb.apply(positions, corners, frame=f)[0, 0]) for f in range(2000))
     assert set(seen) == allowed
     assert chisquare(list(seen.values())).pvalue > 0.01
 
@@ -104,7 +104,7 @@ def test_perturb_depends_only_on_seed_frame_and_box():
     image = picture("noise", 200, 200)
     perturb = parse_setting("perturb")
     first, again, other_seed, other_frame = (
-        perturb.apply_at(image, (50, 50, 150, 150), frame=frame, seed=seed).tobytes()
+        perturb.apply(image, (50, 50, 150, 150), frame=frame, seed=seed).tobytes()
         for frame, seed in [(4, 1), (4, 1), (4, 2), (5, 1)]
     )
     assert first == again

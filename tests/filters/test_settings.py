@@ -80,8 +80,8 @@ def test_sizes_from_intensities_and_shares():
 def test_own_filter_gets_a_copy_and_what_it_asks_for():
     seen = []
 
-    def vandal(region, level, *, frame, seed):
-        seen.append((level, frame, seed))
+    def vandal(region, level, *, frame, run_seed):
+        seen.append((level, frame, run_seed))
         region[:] = level
         return region
 

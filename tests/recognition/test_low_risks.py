@@ -37,8 +37,8 @@ def both_and_coarser(region):
     return xor(scramble(region) & 0xF8)
 
 
-def by_seed(region, seed):
-    return region ^ np.random.default_rng(seed).integers(256, size=region.shape, dtype=np.uint8)
+def by_seed(region, run_seed):
+    return region ^ np.random.default_rng(run_seed).integers(256, size=region.shape, dtype=np.uint8)
 
 
 def by_frame(region, frame):

@@ -7,13 +7,13 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from tests.recognition.sets import made_up_people, measure, rank1
 from veilmeter import InputError, VeilmeterError
+from veilmeter.attacks.restorer import Restorer
 from veilmeter.filters import parse_setting
 from veilmeter.portrait import FACE, portrait
 from veilmeter.vision.recognize import DlibNetwork, Face, SFace, lbp
 from veilmeter.vision.recognize.choice import choose_recognizers
 from veilmeter.vision.recognize.classical import Lbp, Lda, Pca, working_size
 from veilmeter.vision.recognize.dlib_graph import weights_path
-from veilmeter.vision.recognize.restore import Restorer
 
 PEOPLE = np.repeat(np.arange(40), 5)
 

@@ -1,35 +1,12 @@
-"""What a filter is, and a filter at one strength."""
-
-from __future__ import annotations
+"""What a filter is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from veilmeter.core.boxes import UNTRACKED
-
-#: One channel or three. Scoring uses uint8; all built-in filters but `cartoon` take uint16 too.
-Pixels: TypeAlias = NDArray[Any]
-#: Left, top, right and bottom, in whole pixels, ends excluded.
-Corners: TypeAlias = tuple[int, int, int, int]
-
-
-@dataclass
-class Target:
-    """One box of one frame, on its way through the filters."""
-
-    region: Pixels
-    frame: int = 0
-    track: int = UNTRACKED
-    seed: int = 0
-    #: The patch that `perturb` shows in its place.
-    displaced: Pixels | None = None
-    #: Work that a filter's strengths share.
-    memo: dict[object, Any] = field(default_factory=dict)
+from veilmeter.filters.context import Context, Need, Raster
 
 
 class Filter(ABC):
@@ -44,6 +21,19 @@ class Filter(ABC):
     version: str | None = "1"
     #: Rough work per pixel, where scoring a pixel is 1. It only sizes chunks.
     cost: float = 1.0
+    needs: Need = Need.NOTHING
+    #: The type of each named parameter, which pydantic checks. Values come in the context.
+    parameters: Mapping[str, Any] = {}
+    #: If False, deeper footage is shown to it in 8 bits.
+    takes_16_bits: bool = True
+    #: Its strength is in pixels, so it hides less of a larger context.
+    in_pixels: bool = False
+    #: Set for a filter that leaves the target whole, and so is never advised.
+    why_no_cover: str | None = None
+
+    def wants_intensity(self, named: Collection[str]) -> bool:
+        """Whether a setting that names these parameters still lacks an intensity."""
+        return self.has_intensity
 
     def strength(self, intensity: int) -> int:
         """The native strength at an intensity from 1 to 100."""
@@ -54,14 +44,14 @@ class Filter(ABC):
         return size
 
     @abstractmethod
-    def render(self, target: Target, strength: int, out: Pixels) -> None:
-        """Fill `out`, a contiguous array like `target.region`, and leave the region as it is."""
+    def render(self, context: Context, strength: int, out: Raster) -> None:
+        """Fill `out`, a contiguous array like `context.region`, and leave the region as it is."""
 
-    def render_all(self, target: Target, strengths: Sequence[int]) -> Pixels:
+    def render_all(self, context: Context, strengths: Sequence[int]) -> Raster:
         """The outputs at several strengths, stacked."""
-        stack = np.empty((len(strengths), *target.region.shape), target.region.dtype)
+        stack = np.empty((len(strengths), *context.region.shape), context.region.dtype)
         for strength, out in zip(strengths, stack, strict=True):
-            self.render(target, strength, out)
+            self.render(context, strength, out)
         return stack
 
 

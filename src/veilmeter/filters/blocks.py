@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.compiled import inlined, kernel
-from veilmeter.filters.base import Pixels
+from veilmeter.filters.context import Raster
 
 
 @inlined
-def _fill_blocks(rows: Pixels, channels: int, block: int, out: Pixels) -> None:
+def _fill_blocks(rows: Raster, channels: int, block: int, out: Raster) -> None:
     height, length = rows.shape
     column_sums = np.empty(length, np.uint32)
     for top in range(0, height, block):
@@ -37,7 +37,7 @@ def _fill_blocks(rows: Pixels, channels: int, block: int, out: Pixels) -> None:
 
 
 @kernel
-def pixelate(rows: Pixels, channels: int, blocks: NDArray[np.int64], stack: Pixels) -> None:
+def pixelate(rows: Raster, channels: int, blocks: NDArray[np.int64], stack: Raster) -> None:
     """For each size, fill each block with its mean, rounded half up. Channels are interleaved."""
     for index in range(len(blocks)):
         _fill_blocks(rows, channels, blocks[index], stack[index])

@@ -7,7 +7,8 @@ import numpy as np
 
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image, to_grey, to_rgb
-from veilmeter.filters.base import Filter, Pixels, Target, round_ratio
+from veilmeter.filters.base import Filter, round_ratio
+from veilmeter.filters.context import Context, Raster
 
 if TYPE_CHECKING:
     from veilmeter.filters.mean_shift import MeanShift
@@ -37,20 +38,22 @@ def _prepare(region: Image, median: int) -> "MeanShift":
 class Cartoon(Filter):
     name = "cartoon"
     cost = 20.0
+    takes_16_bits = False
+    in_pixels = True
 
     def strength(self, intensity: int) -> int:
         # Intensities that share their radii are one strength, so they are computed once.
         same_as_previous = intensity > 1 and _radii(intensity - 1) == _radii(intensity)
         return intensity - same_as_previous
 
-    def render(self, target: Target, strength: int, out: Pixels) -> None:
+    def render(self, context: Context, strength: int, out: Raster) -> None:
         if out.dtype != np.uint8:
             raise InputError("cartoon is defined for 8-bit pictures only. Choose another filter.")
         median, spatial, colour = _radii(strength)
-        prepared_for, shift = target.memo.get(self.name, (None, None))
+        prepared_for, shift = context.memo.get(self.name, (None, None))
         if prepared_for != median:
-            shift = _prepare(target.region, median)
-            target.memo[self.name] = median, shift
+            shift = _prepare(context.region, median)
+            context.memo[self.name] = median, shift
         coloured = out if out.ndim == 3 else np.empty((*out.shape, 3), np.uint8)
         shift.filter(spatial, colour, coloured)
         if out.ndim == 2:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from veilmeter.filters.base import Filter, Pixels, Target, round_ratio
+from veilmeter.filters.base import Filter, round_ratio
+from veilmeter.filters.context import Context, Raster
 
 
 class Blank(Filter):
@@ -14,12 +15,13 @@ class Blank(Filter):
     name = "blank"
     has_intensity = False
 
-    def render(self, target: Target, strength: int, out: Pixels) -> None:
+    def render(self, context: Context, strength: int, out: Raster) -> None:
         out.fill(0)
 
 
 class _Sized(Filter):
     unit = "pixels"
+    in_pixels = True
 
     def strength(self, intensity: int) -> int:
         return self.valid_size(round_ratio(2 * intensity, 5))
@@ -30,8 +32,8 @@ class Blur(_Sized):
 
     name = "blur"
 
-    def render(self, target: Target, strength: int, out: Pixels) -> None:
-        cv2.blur(target.region, (strength, strength), out)
+    def render(self, context: Context, strength: int, out: Raster) -> None:
+        cv2.blur(context.region, (strength, strength), out)
 
 
 class Gaussian(_Sized):
@@ -43,8 +45,8 @@ class Gaussian(_Sized):
     def valid_size(self, size: int) -> int:
         return size | 1
 
-    def render(self, target: Target, strength: int, out: Pixels) -> None:
-        cv2.GaussianBlur(target.region, (strength, strength), 0, out)
+    def render(self, context: Context, strength: int, out: Raster) -> None:
+        cv2.GaussianBlur(context.region, (strength, strength), 0, out)
 
 
 class Pixelate(_Sized):
@@ -52,13 +54,13 @@ class Pixelate(_Sized):
 
     name = "pixelate"
 
-    def render(self, target: Target, strength: int, out: Pixels) -> None:
-        out[...] = self.render_all(target, [strength])[0]
+    def render(self, context: Context, strength: int, out: Raster) -> None:
+        out[...] = self.render_all(context, [strength])[0]
 
-    def render_all(self, target: Target, strengths: Sequence[int]) -> Pixels:
+    def render_all(self, context: Context, strengths: Sequence[int]) -> Raster:
         from veilmeter.filters.blocks import pixelate  # Numba takes half a second to load
 
-        region = target.region
+        region = context.region
         rows = region.reshape(len(region), -1)
         stack = np.empty((len(strengths), *rows.shape), region.dtype)
         pixelate(rows, 1 if region.ndim == 2 else region.shape[2], np.array(strengths), stack)
@@ -71,5 +73,5 @@ class Mask(Filter):
     name = "mask"
     unit = "opacity"
 
-    def render(self, target: Target, strength: int, out: Pixels) -> None:
-        out[...] = (target.region.astype(f"u{2 * out.itemsize}") * (100 - strength) + 50) // 100
+    def render(self, context: Context, strength: int, out: Raster) -> None:
+        out[...] = (context.region.astype(f"u{2 * out.itemsize}") * (100 - strength) + 50) // 100

@@ -7,7 +7,7 @@ from veilmeter.core.boxes import TRACKED_FACES
 from veilmeter.core.errors import InputError
 from veilmeter.core.options.measuring import RecommendOptions
 from veilmeter.core.shell import command_line
-from veilmeter.filters.settings import BUILT_IN
+from veilmeter.filters.registry import BUILT_IN, why_no_cover
 from veilmeter.results.base import Result
 from veilmeter.results.evaluate import EvaluateResult, SummaryRow
 from veilmeter.results.faces import CLASSICAL_ONLY, FacesResult, FacesRow
@@ -21,7 +21,6 @@ COMPETENT = 0.5
 #: A worst D above this is a face that people may know, whatever the recognisers say.
 MUCH_DETAIL = 0.5
 BLANK = "blank"
-_SIZED_IN_PIXELS = ("blur", "gaussian", "pixelate", "cartoon")
 
 
 @dataclass(frozen=True)
@@ -103,16 +102,19 @@ def _apply_line(result: EvaluateResult | FacesResult, setting: str) -> str:
 
 
 def _candidates(result: EvaluateResult | FacesResult) -> list[_Candidate]:
-    """What `apply` can do. `perturb` only moves the target, so it is never one."""
-    usable = [row for row in result.summary if row.origin == "filter" and row.filter != "perturb"]
+    """The settings that `apply` can use, and that hide something."""
+    usable = [
+        row for row in result.summary if row.origin == "filter" and not why_no_cover(row.filter)
+    ]
     by_setting: dict[str, list[SummaryRow | FacesRow]] = {}
     for row in usable:
         by_setting.setdefault(row.setting, []).append(row)
     candidates = []
     for setting, rows in by_setting.items():
         share = setting.endswith("%")
-        pixels = not share and rows[0].filter in _SIZED_IN_PIXELS
-        candidates.append(_Candidate(_choice(rows), share, pixels, rows[0].filter in BUILT_IN))
+        built_in = BUILT_IN.get(rows[0].filter)
+        pixels = not share and bool(built_in and built_in.in_pixels)
+        candidates.append(_Candidate(_choice(rows), share, pixels, bool(built_in)))
     return candidates
 
 

@@ -12,8 +12,8 @@ _FRACTIONS = struct.Struct("> II II iI iI")
 def clean_aperture(path: Path, size: Size) -> tuple[int, int, int, int]:
     """The corners of what viewers show of the stored picture, by its `clap` property."""
     # Late, since the search for leaks itself opens stills.
-    from veilmeter.media.leaks.contents import mapped
-    from veilmeter.media.leaks.heif import main_properties
+    from veilmeter.media.structure.contents import mapped
+    from veilmeter.media.structure.heif import main_properties
 
     with mapped(path) as data:
         aperture = main_properties(data).get(b"clap")

@@ -1,4 +1,6 @@
-"""Scores many outputs against one original region."""
+"""Measured many outputs against one original region."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,10 +9,19 @@ from veilmeter.core.images import Image, to_grey
 from veilmeter.metrics.detail import surviving_detail
 from veilmeter.metrics.grey import grey_stack
 from veilmeter.metrics.protection import hellinger, histogram_roots
+from veilmeter.metrics.registry import SCORES
 from veilmeter.metrics.thumbnails import Floats, thumbnails
 from veilmeter.metrics.utility import mean_ssim
 
-Scores = NDArray[np.float64]
+Measured = NDArray[np.float64]
+
+
+class Outputs(NamedTuple):
+    """What a measure gets: a stack of filtered pictures, also in grey, and their original."""
+
+    original: "Original"
+    pictures: Image
+    greys: Image
 
 
 class Original:
@@ -20,41 +31,41 @@ class Original:
     """
 
     def __init__(self, region: Image) -> None:
-        self._region = _plain(region)
-        self._grey = to_grey(self._region)
-        self._roots: Scores | None = None
+        self.region = _plain(region)
+        self.grey = to_grey(self.region)
+        self._roots: Measured | None = None
         self._thumbnail: Floats | None = None
 
-    def scores(self, outputs: Image) -> Scores:
-        """P, U and D in three columns."""
-        greys = self._greys(outputs)
-        return np.array([self.protection(outputs), self.utility(greys), self.detail(greys)]).T
+    def scores(self, outputs: Image) -> Measured:
+        """A row for each output, and a column for each of `SCORES`."""
+        stack = Outputs(self, outputs, self._greys(outputs))
+        return np.array([measure(stack) for measure in SCORES.values()]).T
 
-    def protection(self, outputs: Image) -> Scores:
-        if outputs.shape[1:] != self._region.shape:
-            raise ValueError(f"{outputs.shape[1:]} is not the original's {self._region.shape}")
+    def protection(self, outputs: Image) -> Measured:
+        if outputs.shape[1:] != self.region.shape:
+            raise ValueError(f"{outputs.shape[1:]} is not the original's {self.region.shape}")
         if self._roots is None:
-            self._roots = histogram_roots(self._region.ravel(), 3 if self._region.ndim == 3 else 1)
+            self._roots = histogram_roots(self.region.ravel(), 3 if self.region.ndim == 3 else 1)
         out = np.empty(len(outputs))
         hellinger(self._roots, _plain(outputs).reshape(len(outputs), -1), out)
         return out
 
-    def utility(self, outputs: Image) -> Scores:
+    def utility(self, outputs: Image) -> Measured:
         out = np.empty(len(outputs))
-        mean_ssim(self._grey, self._greys(outputs), out)
+        mean_ssim(self.grey, self._greys(outputs), out)
         return out
 
-    def detail(self, outputs: Image) -> Scores:
+    def detail(self, outputs: Image) -> Measured:
         if self._thumbnail is None:
-            self._thumbnail = thumbnails(self._grey[None])
+            self._thumbnail = thumbnails(self.grey[None])
         out = np.empty(len(outputs))
         surviving_detail(np.concatenate([self._thumbnail, thumbnails(self._greys(outputs))]), out)
         return out
 
     def _greys(self, outputs: Image) -> Image:
         # The kernels check no bounds.
-        if outputs.shape[1:] not in (self._grey.shape, (*self._grey.shape, 3)):
-            raise ValueError(f"{outputs.shape[1:]} is not the original's {self._region.shape}")
+        if outputs.shape[1:] not in (self.grey.shape, (*self.grey.shape, 3)):
+            raise ValueError(f"{outputs.shape[1:]} is not the original's {self.region.shape}")
         if outputs.ndim == 3:
             return _plain(outputs)
         return grey_stack(_plain(outputs))

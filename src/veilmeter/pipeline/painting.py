@@ -1,6 +1,7 @@
 """What is painted over the targets, and the painting of one frame."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,8 +12,7 @@ from veilmeter.core.boxes import UNTRACKED, Boxes
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image
 from veilmeter.core.options.publishing import DEFAULT_MARGIN
-from veilmeter.filters import Pixels, Setting
-from veilmeter.filters.perturb import Perturb
+from veilmeter.filters import Context, Need, Raster, Setting
 from veilmeter.filters.simple import Blank
 from veilmeter.media import Source
 from veilmeter.media.canvas import Canvas, Stencil
@@ -54,16 +54,23 @@ class _Place(NamedTuple):
     stencil: Stencil
     track: int
 
-    def inner(self, pixels: Pixels) -> Pixels:
+    def inner(self, pixels: Raster) -> Raster:
         left, top, right, bottom = np.subtract(self.target, self.corners[:2] * 2)
         return np.ascontiguousarray(pixels[top:bottom, left:right])
 
 
 class Painter:
-    """Covers the boxes and zones of a source's frames. Frames may come in any order."""
+    """Covers the boxes and zones of a source's frames.
+
+    Frames may come in any order, unless the filter declares `Need.ORDER`.
+    """
 
     def __init__(self, cover: Cover, source: Source, boxes: Boxes) -> None:
         self._cover, self._window = cover, source.window
+        self._source, self.needs = source, cover.setting.filter.needs
+        #: What the contexts of all frames share.
+        self._shared: dict[str, Any] = {"run_seed": cover.seed, "states": {}}
+        self._shared["picture_name"] = source.name if len(source) == 1 else ""
         self._zones = Boxes.of(0, cover.zones)
         for zone, corners in zip(
             cover.zones, self._zones.corners(source.sizes.max(0), outward=True), strict=True
@@ -99,8 +106,10 @@ class Painter:
         # goes on top, since a size that is a share of the box makes it the strongest.
         places.sort(key=lambda place: min(np.subtract(place.corners[2:], place.corners[:2])))
         originals = [canvas.cut(place.corners) for place in places]
+        contexts = self._contexts(frame, canvas, places, originals)
         patches = [
-            self._patch(canvas, frame, *pair) for pair in zip(places, originals, strict=True)
+            self._from_filter(self._cover.setting.render(context), original)
+            for context, original in zip(contexts, originals, strict=True)
         ]
         for place, patch in zip(places, patches, strict=True):
             canvas.paint(place.corners, patch, place.stencil)
@@ -133,23 +142,38 @@ class Painter:
         )
         return np.asarray(across**2 + down[:, None] ** 2 <= 1)
 
-    def _patch(self, canvas: Canvas, frame: int, place: _Place, pixels: Pixels) -> Pixels:
-        setting, (left, top, right, bottom) = self._cover.setting, place.corners
-        if isinstance(setting.filter, Perturb):
-            whole, box = canvas.cut((0, 0, *canvas.size)), (left, top, right, bottom)
-            return setting.apply_at(whole, box, frame=frame, seed=self._cover.seed)
+    def _contexts(
+        self, frame: int, canvas: Canvas, places: list[_Place], originals: list[Raster]
+    ) -> Iterator[Context]:
+        known: dict[str, Any] = self._shared | {"frame": frame}
+        if frame and Need.PREVIOUS_FRAME in self.needs:
+            (known["previous_frame"],) = self._source.read([frame - 1])
+        boxes_suffice = self.needs in Need.PLACE | Need.ORDER
+        whole = None if boxes_suffice else self._for_filter(canvas.cut((0, 0, *canvas.size)))
+        for place, pixels in zip(places, originals, strict=True):
+            left, top, right, bottom = place.corners
+            box = left, top, right, bottom
+            if whole is None:
+                yield Context(self._for_filter(pixels), box, track=place.track, **known)
+            else:
+                yield Context.cut(whole, box, self.needs, track=place.track, **known)
 
-        def run(region: Pixels) -> Pixels:
-            return setting.apply(region, frame=frame, track=place.track, seed=self._cover.seed)
+    def _for_filter(self, pixels: Raster) -> Raster:
+        """Deep pixels in 8 bits, or counted from the window's black for a filter that takes 16.
 
-        if pixels.dtype == np.uint8:
-            return run(pixels)
-        window = self._window_of(pixels)
-        if setting.filter.unit is None:  # `cartoon` and users' filters know only 8 bits.
-            return unwindowed(run(windowed(pixels, window)), window)
-        # A mask must darken toward the window's black. Toward 0, what it left would lie below the
-        # window: recoverable, yet invisible to D.
-        return np.asarray(run(np.maximum(pixels, window[0]) - window[0]) + window[0])
+        A mask must darken toward that black. Toward 0, what it left would lie below the window:
+        recoverable, yet invisible to D.
+        """
+        if pixels.dtype == np.uint8 or not self._cover.setting.filter.takes_16_bits:
+            return self._as_image(pixels)
+        black = self._window_of(pixels)[0]
+        return np.asarray(np.maximum(pixels, black) - black)
+
+    def _from_filter(self, patch: Raster, original: Raster) -> Raster:
+        if original.dtype == np.uint8:
+            return patch
+        window = self._window_of(original)
+        return unwindowed(patch, window) if patch.dtype == np.uint8 else patch + window[0]
 
     def _window_of(self, pixels: NDArray[Any]) -> Window:
         return self._window if self._window and pixels.ndim == 2 else FULL_WINDOW

@@ -18,11 +18,12 @@ import numpy as np
 from veilmeter.core.boxes import Boxes
 from veilmeter.core.images import Image, Size, resized, to_rgb
 from veilmeter.execution import Runner, stop_if_cancelled
-from veilmeter.filters import Setting, parse_settings
+from veilmeter.filters import Setting, needs_of, parse_settings
 from veilmeter.media import Source
 from veilmeter.media.canvas import ArrayCanvas
 from veilmeter.media.timing import DEFAULT_FPS
 from veilmeter.media.writer import write_h264
+from veilmeter.pipeline.contexts import runner_for
 from veilmeter.pipeline.painting import Cover, Painter
 from veilmeter.portrait import FACE, portrait
 from veilmeter.rating.design import POSITIONS, TOP_SCORE, Arrangement
@@ -84,7 +85,8 @@ def render_clip(
             write_h264(media / names[order], composed(order), fps)
 
         chunks = [frames[at : at + _CHUNK_FRAMES] for at in range(0, len(frames), _CHUNK_FRAMES)]
-        list(runner.map(filter_frames, chunks, label=f"Filtering {source.name}"))
+        filtering = runner_for(needs_of(settings), runner)
+        list(filtering.map(filter_frames, chunks, label=f"Filtering {source.name}"))
         list(runner.map(encode, list(names), label=f"Encoding {source.name}"))
     return [
         [Arrangement(file=names[order], shows=[str(settings[i]) for i in order]) for order in group]

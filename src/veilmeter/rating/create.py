@@ -56,7 +56,10 @@ def create_study(
     for each, frames in zip(footage, windows, strict=True):
         rows = [row for row in scores.summary if row.sequence == each.name]
         if len(rows) < len(settings):
-            raise InputError(f"perturb cannot move the boxes of {each.name}. Leave it out.")
+            unscored = {*map(str, settings)} - {row.setting for row in rows}
+            raise InputError(
+                f"{min(unscored)} has no room around the boxes of {each.name}. Leave it out."
+            )
         clips.append(
             Clip(
                 name=each.name,

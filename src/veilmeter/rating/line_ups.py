@@ -10,9 +10,10 @@ from veilmeter.core.boxes import UNTRACKED, Boxes
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image, resized, to_rgb
 from veilmeter.core.notes import note
-from veilmeter.filters import Setting, Target, cut_target
+from veilmeter.filters import Need, Setting, needs_of
 from veilmeter.media import footage_files, open_source
 from veilmeter.media.still_writer import save_picture
+from veilmeter.pipeline.contexts import contexts
 from veilmeter.pipeline.scored import ScoredBoxes
 from veilmeter.rating.clips import media_name
 from veilmeter.rating.design import Person
@@ -93,10 +94,12 @@ def render_people(
     aspect = np.median([np.divide(*p.targets.sides[p.probe]) for p in people])
     size = round(_HEIGHT * float(np.clip(aspect, 0.3, 2))), _HEIGHT
 
-    def cut(targets: ScoredBoxes, row: int) -> Target:
-        ((_, image),) = targets.frames_of(range(row, row + 1))
-        frame, track = int(targets.boxes.frame[row]), int(targets.boxes.track[row])
-        return cut_target(image, tuple(targets.corners[row].tolist()), settings, frame, track, seed)
+    def versions(targets: ScoredBoxes, row: int, shown: Sequence[Setting]) -> dict[str, Image]:
+        needs = needs_of(shown)
+        rows = range(0 if Need.ORDER in needs else row, row + 1)
+        for box in contexts(targets, rows, needs, run_seed=seed, states={}):
+            pictures = {CLEAR: box.region} | {str(each): each.render(box) for each in shown}
+        return pictures
 
     def saved(picture: Image) -> str:
         name = media_name("bmp")
@@ -105,12 +108,11 @@ def render_people(
 
     rendered = []
     for person in people:
-        probe = cut(person.targets, person.probe)
-        pictures = {CLEAR: probe.region} | {str(each): each.render(probe) for each in settings}
+        pictures = versions(person.targets, person.probe, settings)
         rendered.append(
             Person(
                 name=person.name,
-                clear=saved(cut(person.targets, person.clear).region),
+                clear=saved(versions(person.targets, person.clear, [])[CLEAR]),
                 probes={setting: saved(picture) for setting, picture in pictures.items()},
             )
         )

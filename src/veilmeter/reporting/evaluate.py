@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from veilmeter.core.errors import InputError
 from veilmeter.core.options.measuring import RecommendOptions
 from veilmeter.jobs.recommend import recommend
+from veilmeter.metrics.registry import HIGH_DETAIL, Score
 from veilmeter.reporting import sweep_plots as plots
 from veilmeter.reporting.figures import Panel
 from veilmeter.reporting.figures import looks as looks_for
@@ -13,49 +14,34 @@ from veilmeter.reporting.page import Page, counted, listed, rich
 from veilmeter.reporting.previews import draw_previews
 from veilmeter.reporting.recommendation import draw_recommendation
 from veilmeter.reporting.sweep import (
-    SCORES,
-    WORST,
+    PARAMETER,
     candidates,
+    curve_name,
     grouped,
     overall_means,
     overall_rows,
     strength,
 )
-from veilmeter.reporting.sweep_findings import HIGH_DETAIL, findings
+from veilmeter.reporting.sweep_findings import findings
 from veilmeter.reporting.tables import MISSING, decimal, p_value
 from veilmeter.results.base import Table
 from veilmeter.results.evaluate import EvaluateResult, Scores, SequenceInfo, SummaryRow
 
 #: Sequences past this many are in the tables and averages, but get no plots of their own.
 PLOTTED_SEQUENCES = 12
-_SCORE_HEADER = ["P", "U", "D", "Worst P", "Worst U", "Worst D"]
-_MEANINGS = [
-    (
-        "Protection P",
-        "How far a box's colours moved: the Hellinger distance between its histograms, from 0 to "
-        "1. A change that nobody can see may score high. So does heat against light: as Nawaz and "
-        "colleagues warn, a high P does not make thermal footage private.",
-    ),
-    ("Utility U", "How much structure is left: SSIM against the original, 1 if untouched."),
-    (
-        "Detail D",
-        "How much identifying structure survives, from 0 to 1, whatever was done to brightness "
-        f"or contrast. From {HIGH_DETAIL} on, an informed attacker named half or more of our test "
-        "faces. A low D does not prove anonymity.",
-    ),
-]
 
 
 def draw(result: EvaluateResult, page: Page) -> None:
     if not (result.sequences and result.summary and result.means):
         raise InputError("an evaluate result has no scores, so it is damaged. Run it again.")
     rows, sequences = overall_rows(result), result.sequences
-    looks = looks_for(row.filter for row in result.summary)
+    filters = grouped(result.summary, lambda row: row.filter)
+    looks = looks_for([*filters, *map(curve_name, result.summary)])
     subject = sequences[0].name if len(sequences) == 1 else f"{len(sequences):,} sequences"
     page.title = f"Privacy filters on {subject}"
     page.subtitle = (
         f"{counted(len({row.setting for row in result.summary}), 'setting')} of "
-        f"{counted(len(looks), 'filter')}, scored on "
+        f"{counted(len(filters), 'filter')}, scored on "
         f"{counted(sum(sequence.boxes for sequence in sequences), 'box', 'boxes')} in "
         f"{counted(sum(sequence.frames_scored for sequence in sequences), 'frame')}"
     )
@@ -65,9 +51,9 @@ def draw(result: EvaluateResult, page: Page) -> None:
     draw_recommendation(page, advice)
     page.section("What was found")
     page.findings(findings(result))
-    page.facts(_MEANINGS)
+    page.facts((score.label, score.meaning) for score in result.measured)
     if rows:
-        _strengths(page, rows, looks, len(sequences))
+        _strengths(page, result, rows, looks)
     _trade_offs(page, rows, looks)
     sides = sorted(sequence.box_sizes.shorter_side[1] for sequence in sequences)
     draw_previews(page, rows, round(sides[len(sides) // 2]))
@@ -76,7 +62,10 @@ def draw(result: EvaluateResult, page: Page) -> None:
     _footage(page, sequences)
 
 
-def _strengths(page: Page, rows: Sequence[SummaryRow], looks: plots.Looks, sequences: int) -> None:
+def _strengths(
+    page: Page, result: EvaluateResult, rows: Sequence[SummaryRow], looks: plots.Looks
+) -> None:
+    sequences = len(result.sequences)
     page.section("Scores by setting")
     averaged = (
         f" Averaged over {sequences} sequences; the worst D is the worst in any of them."
@@ -87,22 +76,26 @@ def _strengths(page: Page, rows: Sequence[SummaryRow], looks: plots.Looks, seque
     axes = plots.swept_axes(rows)
     for axis in axes:
         panels = {
-            f"{score}-by-{axis}{'-worst' * worst}": plots.against_strength(
+            f"{score.name}-by-{axis}{'-worst' * worst}": plots.against_strength(
                 rows, axis, score, looks, worst=worst
             )
-            for score in SCORES
+            for score in result.measured
             for worst in (False, True)
         }
         page.figure(
             panels,
-            f"Each score against {axis}: the mean over frames, and the worst case.{averaged}"
+            f"Each score against {axis.removeprefix(PARAMETER)}: the mean over frames, and the "
+            f"worst case.{averaged}"
             + " Bands are 95% intervals." * has_intervals
             + " Dashed lines have no strength to vary." * any(not strength(row) for row in rows),
         )
     loose = [row for row in rows if not axes or ((at := strength(row)) and at[0] not in axes)]
     if loose:
         page.figure(
-            {f"{score}-by-setting": plots.by_setting(loose, score, looks) for score in SCORES},
+            {
+                f"{score.name}-by-setting": plots.by_setting(loose, score, looks)
+                for score in result.measured
+            },
             f"Each setting's mean and worst case.{averaged}"
             + " Bars are 95% intervals." * has_intervals,
         )
@@ -144,8 +137,8 @@ def _each_sequence(page: Page, result: EvaluateResult, looks: plots.Looks) -> No
 
     def timelines(sequence: SequenceInfo, prefix: str) -> dict[str, Panel]:
         return {
-            f"{prefix}{score}-over-time": plots.over_time(sequence.timeline, score, looks)
-            for score in SCORES
+            f"{prefix}{score.name}-over-time": plots.over_time(sequence.timeline, score, looks)
+            for score in result.measured
             if len(sequence.timeline.frames) > 1
         }
 
@@ -159,30 +152,34 @@ def _each_sequence(page: Page, result: EvaluateResult, looks: plots.Looks) -> No
     for number, sequence in enumerate(result.sequences[:PLOTTED_SEQUENCES], 1):
         rows, prefix = by_sequence.get(sequence.name, []), f"sequence{number}-"
         curves = {
-            f"{prefix}{score}-by-{axis}": plots.against_strength(rows, axis, score, looks)
+            f"{prefix}{score.name}-by-{axis}": plots.against_strength(rows, axis, score, looks)
             for axis in plots.swept_axes(rows)
-            for score in SCORES
+            for score in result.measured
         }
         with page.folded(sequence.name):
             if curves:
                 page.figure(curves, f"Mean scores on {sequence.name}, with 95% intervals if any.")
             if panels := timelines(sequence, prefix):
                 page.figure(panels, over_time)
-            page.table(_settings_table(rows, f"Every setting on {sequence.name}."))
+            page.table(_settings_table(rows, result.measured, f"Every setting on {sequence.name}."))
     if more := result.sequences[PLOTTED_SEQUENCES:]:
         page.text(f"The tables and summary.csv hold the other {counted(len(more), 'sequence')}.")
 
 
-def _score_cells(row: Scores, *, intervals: bool = True) -> list[str]:
+def _score_header(measured: Sequence[Score]) -> list[str]:
+    return [f"{worst}{score.symbol}" for worst in ("", "Worst ") for score in measured]
+
+
+def _score_cells(row: Scores, measured: Sequence[Score], *, intervals: bool = True) -> list[str]:
     return [
-        decimal(getattr(row, score), getattr(row, f"{score}_interval") if intervals else None)
-        for score in SCORES
-    ] + [decimal(getattr(row, field)) for field in WORST.values()]
+        decimal(getattr(row, s.name), getattr(row, f"{s.name}_interval") if intervals else None)
+        for s in measured
+    ] + [decimal(getattr(row, score.worst_name)) for score in measured]
 
 
-def _settings_table(rows: Sequence[SummaryRow], title: str) -> Table:
-    lines = [[row.setting, *_score_cells(row, intervals=False)] for row in rows]
-    return Table(["Setting", *_SCORE_HEADER], lines, title)
+def _settings_table(rows: Sequence[SummaryRow], measured: Sequence[Score], title: str) -> Table:
+    lines = [[row.setting, *_score_cells(row, measured, intervals=False)] for row in rows]
+    return Table(["Setting", *_score_header(measured)], lines, title)
 
 
 def _tables(page: Page, result: EvaluateResult, rows: Sequence[SummaryRow]) -> None:
@@ -192,8 +189,11 @@ def _tables(page: Page, result: EvaluateResult, rows: Sequence[SummaryRow]) -> N
     methods = sorted({sequence.resampled for sequence in result.sequences if sequence.resampled})
     page.table(
         Table(
-            ["Filter", "Settings", *_SCORE_HEADER],
-            [[mean.filter, str(mean.settings), *_score_cells(mean)] for mean in means],
+            ["Filter", "Settings", *_score_header(result.measured)],
+            [
+                [mean.filter, str(mean.settings), *_score_cells(mean, result.measured)]
+                for mean in means
+            ],
             f"Scores averaged over each filter's settings{' and the sequences' * several}.",
         ),
         "scores",
@@ -212,20 +212,25 @@ def _tables(page: Page, result: EvaluateResult, rows: Sequence[SummaryRow]) -> N
             lines.append([sequence, *(cells.get(name, MISSING) for name in names)])
         title = "Mean protection / mean utility of each filter on each sequence."
         page.table(Table(["Sequence", *names], lines, title), "sequences")
-    _anova(page, result.sequences)
+    _anova(page, result)
     if len(rows) > len(means):
         with page.folded(f"All {len(rows):,} settings"):
-            page.table(_settings_table(rows, "Every setting. summary.csv adds the intervals."))
+            page.table(
+                _settings_table(
+                    rows, result.measured, "Every setting. summary.csv adds the intervals."
+                )
+            )
 
 
-def _anova(page: Page, sequences: Sequence[SequenceInfo]) -> None:
-    tests = [(s.name, test) for s in sequences for test in s.anova if test.f is not None]
+def _anova(page: Page, result: EvaluateResult) -> None:
+    labels = {score.name: score.label for score in result.measured}
+    tests = [(s.name, test) for s in result.sequences for test in s.anova if test.f is not None]
     if not tests:
         return
     lines = [
         [
             name,
-            SCORES[test.score],
+            labels.get(test.score, test.score),
             str(len(test.filters)),
             decimal(test.f, digits=1),
             f"{decimal(test.df_between, digits=0)}, {decimal(test.df_within, digits=1)}",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from veilmeter.attacks import ATTACKERS
 from veilmeter.core.options.measuring import RecommendOptions
 from veilmeter.jobs.recommend import recommend
 from veilmeter.reporting import faces_plots as plots
@@ -11,22 +12,16 @@ from veilmeter.reporting.recommendation import draw_recommendation
 from veilmeter.reporting.sweep import grouped
 from veilmeter.reporting.tables import decimal
 from veilmeter.results.base import Table
-from veilmeter.results.faces import ATTACKERS, FacesResult, FacesRow
+from veilmeter.results.faces import FacesResult, FacesRow
 
 #: Further sweeps are in the tables, but get no plots of their own.
 PLOTTED_SWEEPS = 9
 #: How many settings share a plot of CMC curves or of face sizes.
 PLOTTED_SETTINGS = 6
-_MEANINGS = [
-    (
-        "Risk",
-        "The share of faces that the best recogniser and attacker name rightly at the first try. "
-        "A determined attacker may do better.",
-    ),
-    ("naive", "Knows nothing, and compares filtered faces with a clear gallery."),
-    ("parrot", "Knows the filter, puts the gallery through it, and trains again."),
-    ("restore", "Knows the filter, and learns from the gallery to undo what it can."),
-]
+_RISK = (
+    "The share of faces that the best recogniser and attacker name rightly at the first try. "
+    "A determined attacker may do better."
+)
 
 
 def draw(result: FacesResult, page: Page) -> None:
@@ -40,7 +35,8 @@ def draw(result: FacesResult, page: Page) -> None:
     draw_recommendation(page, recommend(result, RecommendOptions()))
     page.section("What was found")
     page.findings(findings(result))
-    page.facts(_MEANINGS)
+    known = [ATTACKERS[name] for name in result.attackers if name in ATTACKERS]
+    page.facts([("Risk", _RISK), *((each.name, each.meaning) for each in known)])
     _risk(page, result)
     _sweeps(page, result, sweeps)
     _ranks_and_sizes(page, result)
@@ -57,7 +53,7 @@ def _risk(page: Page, result: FacesResult) -> None:
     )
 
 
-def _sweeps(page: Page, result: FacesResult, sweeps: Sequence[plots.Sweep]) -> None:
+def _sweeps(page: Page, result: FacesResult, sweeps: Sequence[plots.Series]) -> None:
     if not sweeps:
         return
     page.section(
@@ -127,10 +123,17 @@ def _ranks_and_sizes(page: Page, result: FacesResult) -> None:
 
 def _tables(page: Page, result: FacesResult) -> None:
     page.section("All settings")
-    header = ["Setting", plots.risk_label(result), *ATTACKERS, "End to end", "TAR", "Detected"]
+    header = [
+        "Setting",
+        plots.risk_label(result),
+        *result.attackers,
+        "End to end",
+        "TAR",
+        "Detected",
+    ]
     lines = [
         [row.setting, decimal(row.risk, row.risk_interval)]
-        + [decimal(row.best_of(attacker)) for attacker in ATTACKERS]
+        + [decimal(row.best_of(attacker)) for attacker in result.attackers]
         + [decimal(x) for x in (row.risk_end_to_end, _best_tar(row), row.detection)]
         + [decimal(x) for x in (row.protection, row.utility, row.detail)]
         for row in sorted(result.summary, key=lambda row: (round(row.risk, 6), -row.utility))

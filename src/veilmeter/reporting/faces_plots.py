@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from matplotlib.ticker import MaxNLocator
 
 from veilmeter.reporting.figures import INK, MUTED, Look, Panel, label, looks
-from veilmeter.reporting.sweep import SCORES, grouped
+from veilmeter.reporting.sweep import LABELS, curve_name, grouped
 from veilmeter.reporting.sweep_plots import AXES
 from veilmeter.results.faces import (
-    ATTACKERS,
     CLASSICAL_ONLY,
     FaceSize,
     FacesResult,
@@ -18,23 +17,23 @@ from veilmeter.results.faces import (
 )
 
 #: What the risk is plotted against.
-AGAINST = {"utility": SCORES["utility"], "detection": "Detected"} | SCORES
+AGAINST = {"utility": LABELS["utility"], "detection": "Detected"} | LABELS
 _CLEAR_LOOK = Look(MUTED, "*")
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Series:
     """Two or more settings of one filter in one unit, weakest first."""
 
     rows: list[FacesRow]
 
     @property
     def name(self) -> str:
-        return label(self.rows[0].filter, 16) + " by share" * (self.rows[0].unit == "share")
+        return label(curve_name(self.rows[0]), 16) + " by share" * (self.rows[0].unit == "share")
 
     def panel(self, subject: str, y_label: str) -> Panel:
-        unit = self.rows[0].unit
-        axis = AXES["size" if unit == "pixels" else str(unit)]
+        unit, parameter = self.rows[0].unit, self.rows[0].parameter
+        axis = label(parameter) if parameter else AXES["size" if unit == "pixels" else str(unit)]
         panel = Panel(f"{self.name}: {subject}", axis, y_label)
         panel.axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
         panel.unit_range()
@@ -45,13 +44,13 @@ class Sweep:
         return [(row.strength or 0) * (100 if row.unit == "share" else 1) for row in self.rows]
 
 
-def sweeps(result: FacesResult) -> list[Sweep]:
+def sweeps(result: FacesResult) -> list[Series]:
     groups = grouped(
         (row for row in result.summary if row.strength is not None),
-        lambda row: f"{row.filter} {row.unit}",
+        lambda row: f"{curve_name(row)} {row.unit}",
     )
     return [
-        Sweep(sorted(rows, key=lambda row: row.strength or 0))
+        Series(sorted(rows, key=lambda row: row.strength or 0))
         for rows in groups.values()
         if len(rows) > 1
     ]
@@ -70,7 +69,7 @@ def _naive(row: FacesRow) -> dict[str, Recognition]:
 
 
 def _against_clear(
-    panel: Panel, sweep: Sweep, clear: FacesRow, levels: Callable[[FacesRow], dict[str, float]]
+    panel: Panel, sweep: Series, clear: FacesRow, levels: Callable[[FacesRow], dict[str, float]]
 ) -> Panel:
     """A curve for each name in `levels`, and its clear level dashed."""
     for name, look in looks(levels(clear)).items():
@@ -80,19 +79,19 @@ def _against_clear(
     return panel
 
 
-def detection(result: FacesResult, sweep: Sweep) -> Panel:
+def detection(result: FacesResult, sweep: Series) -> Panel:
     panel = sweep.panel("detection", "Detected")
     return _against_clear(panel, sweep, result.clear, lambda row: row.detection_by)
 
 
-def recognition(result: FacesResult, sweep: Sweep) -> Panel:
+def recognition(result: FacesResult, sweep: Series) -> Panel:
     def rank1(row: FacesRow) -> dict[str, float]:
         return {name: attack.rank1 for name, attack in _naive(row).items()}
 
     return _against_clear(sweep.panel("recognition", "Rank-1, naive"), sweep, result.clear, rank1)
 
 
-def loss_and_gains(result: FacesResult, sweep: Sweep) -> Panel:
+def loss_and_gains(result: FacesResult, sweep: Series) -> Panel:
     panel, clear = sweep.panel("loss and gains", "Loss, gain"), _naive(result.clear)
     losses = [row.intelligibility_loss for row in sweep.rows]
     panel.curve(f"loss ({result.clear.detection:.2f})", Look(INK, "X"), sweep.x, losses)
@@ -105,11 +104,11 @@ def loss_and_gains(result: FacesResult, sweep: Sweep) -> Panel:
     return panel
 
 
-def attackers(result: FacesResult, sweep: Sweep) -> Panel:
+def attackers(result: FacesResult, sweep: Series) -> Panel:
     panel = sweep.panel("attackers", risk_label(result))
     low, high = zip(*(row.risk_interval for row in sweep.rows), strict=True)
     panel.axes.fill_between(sweep.x, low, high, color=MUTED, alpha=0.15, linewidth=0)
-    for attacker, look in zip(ATTACKERS, looks(ATTACKERS).values(), strict=True):
+    for attacker, look in looks(result.attackers).items():
         best = [row.best_of(attacker) for row in sweep.rows]
         panel.curve(attacker, look, sweep.x, best)
     panel.level("chance", result.chance)

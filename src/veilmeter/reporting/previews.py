@@ -11,12 +11,15 @@ from PIL import Image as Pillow
 
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image, resized, to_rgb
-from veilmeter.filters import BUILT_IN, Filter, Setting, Target, cut_target, parse_setting
+from veilmeter.filters import BUILT_IN, Context, Filter, Need, Setting, needs_of
+from veilmeter.filters.context import FOOTAGE
+from veilmeter.filters.parsing import settings_of
 from veilmeter.metrics.original import Original
+from veilmeter.metrics.registry import CORE_SCORES, SCORES
 from veilmeter.portrait import FACE, portrait
 from veilmeter.reporting.figures import MUTED, Panel, label
 from veilmeter.reporting.page import Page, data_url, listed, rich
-from veilmeter.reporting.sweep import grouped, strength
+from veilmeter.reporting.sweep import curve_name, grouped, strength
 from veilmeter.reporting.tables import decimal
 from veilmeter.results.evaluate import SummaryRow
 
@@ -36,13 +39,12 @@ class Tile:
 
     name: str
     picture: Image
-    protection: float
-    utility: float
-    detail: float
+    values: Sequence[float]
 
     def scores(self) -> list[str]:
-        values = self.protection, self.utility, self.detail
-        return [f"{symbol} {decimal(value)}" for symbol, value in zip("PUD", values, strict=True)]
+        """The core scores, which are all that fit under a tile."""
+        pairs = zip(SCORES, self.values, strict=True)
+        return [f"{s.symbol} {decimal(value)}" for s, value in pairs if s in CORE_SCORES]
 
     def url(self) -> str:
         # A small patch is shown enlarged, where JPEG's own blocks would pass for the filter's.
@@ -55,15 +57,16 @@ class Tile:
 def draw_previews(page: Page, rows: Sequence[SummaryRow], box_side: int) -> None:
     """`box_side` is the shorter side of a typical box, since a size in pixels does not scale."""
     shown = [row for row in rows if row.origin == "filter"]
-    sweeps = list(_sweeps(shown, {**BUILT_IN, **page.filters}))
+    # A patch comes without its frame, and the portrait without earlier ones.
+    served = Need.NOTHING if page.patches else ~FOOTAGE
+    filters = {name: f for name, f in {**BUILT_IN, **page.filters}.items() if f.needs in served}
+    sweeps = list(_sweeps(shown, filters))
     if page.patches:
-        # A patch comes without the frame around it, from which `perturb` takes its pixels.
-        sweeps = [sweep for sweep in sweeps if sweep[0].filter is not BUILT_IN["perturb"]]
-        targets = [Target(np.ascontiguousarray(p)) for p in page.patches[:_MOST_PATCHES]]
+        contexts = [Context(np.ascontiguousarray(p)) for p in page.patches[:_MOST_PATCHES]]
         subject = rich("<b>These patches come from the footage:</b> share this report with care.")
     else:
-        targets = [_portrait_face(box_side, [sweep[0] for sweep in sweeps])]
-        width = targets[0].region.shape[1]
+        contexts = [_portrait_face(box_side, [sweep[0] for sweep in sweeps])]
+        width = contexts[0].region.shape[1]
         subject = rich(
             "The face is a public-domain portrait, so this report holds no pixel of the footage. "
             "It is {} pixels across{}.",
@@ -72,22 +75,22 @@ def draw_previews(page: Page, rows: Sequence[SummaryRow], box_side: int) -> None
             if width == box_side
             else f", and the footage's median box {box_side}: sizes in pixels act otherwise there",
         )
-    area = math.prod(targets[0].region.shape[:2])
+    area = math.prod(contexts[0].region.shape[:2])
     steps = min(max(_SLIDER_PIXELS // area, _COLUMNS - 1), 100)
-    tiled = [(sweep, _tiles(targets[0], _evenly(sweep, steps))) for sweep in sweeps]
+    tiled = [(sweep, _tiles(contexts[0], _evenly(sweep, steps))) for sweep in sweeps]
     tiled = [(sweep, tiles) for sweep, tiles in tiled if tiles]
     if not tiled:
         return
     page.section("The filters at work", rich("{} Each score is that patch's own.", subject))
-    _slider(page, [[_untouched(targets[0])], *(tiles for _, tiles in tiled)])
-    for number, target in enumerate(targets, 1):
+    _slider(page, [[_untouched(contexts[0])], *(tiles for _, tiles in tiled)])
+    for number, context in enumerate(contexts, 1):
         lines = [
             _evenly(tiles, _COLUMNS - 1)
             if number == 1
-            else _tiles(target, _evenly(sweep, _COLUMNS - 1))
+            else _tiles(context, _evenly(sweep, _COLUMNS - 1))
             for sweep, tiles in tiled
         ]
-        _grid(page, f"patches{number if number > 1 else ''}", _untouched(target), lines)
+        _grid(page, f"patches{number if number > 1 else ''}", _untouched(context), lines)
     previewed = {sweep[0].filter.name for sweep, _ in tiled}
     if absent := [name for name in grouped(rows, lambda row: row.filter) if name not in previewed]:
         note = (
@@ -98,28 +101,22 @@ def draw_previews(page: Page, rows: Sequence[SummaryRow], box_side: int) -> None
 
 def _sweeps(rows: Sequence[SummaryRow], filters: Mapping[str, Filter]) -> Iterator[list[Setting]]:
     """Each filter's settings along one axis, weakest first."""
-    for group in grouped(rows, lambda row: f"{row.filter} {(strength(row) or [0])[0]}").values():
-        chosen = filters.get(group[0].filter)
-        if chosen is None:
-            continue
-        group.sort(key=lambda row: strength(row) or ("", 0))
-        settings = [
-            Setting(chosen, row.intensity, None if row.intensity else row.size, row.share)
-            for row in group
-        ]
-        # The parser checks a stored strength. It never sees a stored name, which it would import.
-        built_in = chosen is BUILT_IN.get(chosen.name)
-        yield [parse_setting(str(setting)) for setting in settings] if built_in else settings
+    groups = grouped(rows, lambda row: f"{curve_name(row)} {(strength(row) or [0])[0]}")
+    for group in groups.values():
+        if chosen := filters.get(group[0].filter):
+            group.sort(key=lambda row: strength(row) or ("", 0))
+            # The parser checks a stored strength. It never sees a name, which it would import.
+            yield [settings_of(chosen, row.setting.removeprefix(row.filter))[0] for row in group]
 
 
-def _portrait_face(box_side: int, settings: list[Setting]) -> Target:
+def _portrait_face(box_side: int, settings: list[Setting]) -> Context:
     picture = portrait()
     scale = np.clip(box_side, *FACE_WIDTHS) / (FACE[2] - FACE[0])
     left, top, width, height = (
         round(edge * scale) for edge in (*FACE[:2], FACE[2] - FACE[0], FACE[3] - FACE[1])
     )
     small = resized(picture, (round(picture.shape[1] * scale), round(picture.shape[0] * scale)))
-    return cut_target(small, (left, top, left + width, top + height), settings, 0, 0, 0)
+    return Context.cut(small, (left, top, left + width, top + height), needs_of(settings), track=0)
 
 
 def _evenly(items: Sequence[Item], count: int) -> list[Item]:
@@ -129,27 +126,28 @@ def _evenly(items: Sequence[Item], count: int) -> list[Item]:
     return [items[-(-len(items) * step // count) - 1] for step in range(1, count + 1)]
 
 
-def _untouched(target: Target) -> Tile:
-    return Tile("original", _shrunk(target.region), 0, 1, 1)
+def _untouched(context: Context) -> Tile:
+    return Tile(
+        "original",
+        _shrunk(context.region),
+        Original(context.region).scores(context.region[None])[0].tolist(),
+    )
 
 
-def _tiles(target: Target, settings: Sequence[Setting]) -> list[Tile]:
+def _tiles(context: Context, settings: Sequence[Setting]) -> list[Tile]:
     """Nothing where a user's filter cannot take the patch: the run's scores still stand."""
-    strengths = [setting.strength(min(target.region.shape[:2])) for setting in settings]
-    distinct = sorted(set(strengths))
+    keys = [(each.parameters, each.strength(min(context.region.shape[:2]))) for each in settings]
+    distinct = dict(zip(keys, settings, strict=True))
     try:
-        stack = settings[0].filter.render_all(target, distinct)
+        stack = np.array([setting.render(context) for setting in distinct.values()])
     except InputError:
         return []
-    original = Original(target.region)
-    scores = zip(
-        original.protection(stack), original.utility(stack), original.detail(stack), strict=True
-    )
+    scores = Original(context.region).scores(stack).tolist()
     tiles = {
-        at: Tile("", _shrunk(picture), *map(float, values))
-        for at, picture, values in zip(distinct, stack, scores, strict=True)
+        key: Tile("", _shrunk(picture), values)
+        for key, picture, values in zip(distinct, stack, scores, strict=True)
     }
-    return [replace(tiles[at], name=str(s)) for at, s in zip(strengths, settings, strict=True)]
+    return [replace(tiles[key], name=str(s)) for key, s in zip(keys, settings, strict=True)]
 
 
 def _shrunk(picture: Image) -> Image:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from veilmeter.reporting.agreement import agreement_table, agreement_words
 from veilmeter.reporting.figures import Panel, label, looks
 from veilmeter.reporting.page import Page, counted
-from veilmeter.reporting.sweep import SCORES, grouped, overall_rows
+from veilmeter.reporting.sweep import LABELS, grouped, overall_rows
 from veilmeter.reporting.tables import decimal
 from veilmeter.results.base import Table
 from veilmeter.results.evaluate import EvaluateResult, SummaryRow
@@ -59,7 +59,7 @@ def compare(pairs: Sequence[Pair], mark: str = "") -> Iterator[Agreement]:
     for over, groups in levels.items():
         for score, measure, sign in _COMPARISONS:
             yield agreement(
-                (SCORES[score][-1], [fmean(getattr(a, score) for a, _ in g) for g in groups]),
+                (LABELS[score][-1], [fmean(getattr(a, score) for a, _ in g) for g in groups]),
                 (
                     _named(measure, mark),
                     [fmean(_MEASURES[measure](b) for _, b in g) for g in groups],
@@ -100,7 +100,7 @@ def draw(scored: EvaluateResult, faces: FacesResult, page: Page) -> None:
     panels = {}
     for score, measure, _ in _COMPARISONS:
         name = _named(measure, mark).capitalize()
-        panel = Panel(f"{measure.capitalize()} against {score}", SCORES[score], name)
+        panel = Panel(f"{measure.capitalize()} against {score}", LABELS[score], name)
         for filter_name, group in by_filter.items():
             x = [getattr(row, score) for row, _ in group]
             y = [_MEASURES[measure](row) for _, row in group]
@@ -118,7 +118,7 @@ def draw(scored: EvaluateResult, faces: FacesResult, page: Page) -> None:
         [
             name,
             str(len(group)),
-            *(decimal(fmean(getattr(row, score) for row, _ in group)) for score in SCORES),
+            *(decimal(fmean(getattr(row, score) for row, _ in group)) for score in LABELS),
             *(decimal(fmean(value(row) for _, row in group)) for value in _MEASURES.values()),
         ]
         for name, group in by_filter.items()

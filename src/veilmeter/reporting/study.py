@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from veilmeter.reporting.agreement import agreement_table, agreement_words
 from veilmeter.reporting.figures import INK, Look, Panel, label, looks
 from veilmeter.reporting.page import Page, counted, listed, rich
-from veilmeter.reporting.sweep import SCORES, grouped
+from veilmeter.reporting.sweep import LABELS, grouped
 from veilmeter.reporting.tables import MISSING, decimal
 from veilmeter.results.base import Table
 from veilmeter.results.study import CLEAR, ClipRow, Opinion, StudyResult
@@ -141,7 +141,7 @@ def _opinions(
             _score(row),
             decimal(row.mos_unscreened),
             decimal(row.model_score, row.model_score_interval),
-            *(decimal(getattr(row, score)) for score in SCORES),
+            *(decimal(getattr(row, score)) for score in LABELS),
         ]
         for row in rows
     ]
@@ -184,7 +184,7 @@ def _agreement(page: Page, result: StudyResult, styles: Mapping[str, Look], mark
     page.section("Ratings against the scores")
     rows = [row for row in result.summary if row.question == "privacy"]
     panels = {}
-    for score, name in SCORES.items():
+    for score, name in LABELS.items():
         panel = Panel(f"Privacy against {score}{mark}", name, "Mean privacy rating")
         for setting, group in grouped(rows, lambda row: row.setting).items():
             x, y = [getattr(row, score) for row in group], [row.mos for row in group]

@@ -1,15 +1,18 @@
 """Views of an evaluate result's rows that its findings, plots and tables share."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
-from statistics import fmean
 from typing import TypeVar
 
-from veilmeter.results.evaluate import CUMULATIVE, EvaluateResult, FilterMean, SummaryRow
+from veilmeter.filters.registry import BUILT_IN, why_no_cover
+from veilmeter.metrics.registry import CORE_SCORES
+from veilmeter.results.evaluate import CUMULATIVE, EvaluateResult, FilterMean, SummaryRow, pooled
+from veilmeter.results.faces import FacesRow
 
 Row = TypeVar("Row")
-SCORES = {"protection": "Protection P", "utility": "Utility U", "detail": "Detail D"}
-#: The field that holds each score's worst case.
-WORST = {"protection": "protection_min", "utility": "utility_min", "detail": "detail_max"}
+#: Begins the name of an axis that is a filter's own parameter.
+PARAMETER = "parameter-"
+LABELS = {score.name: score.label for score in CORE_SCORES}
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], str]) -> dict[str, list[Row]]:
@@ -23,13 +26,8 @@ def overall_rows(result: EvaluateResult) -> list[SummaryRow]:
     """A row for each setting that all sequences have, averaged. The worst D is that of any."""
     if len(result.sequences) == 1:
         return result.summary
-    averaged = [*SCORES, "protection_min", "utility_min"]
     return [
-        rows[0].model_copy(
-            update={name: fmean(getattr(row, name) for row in rows) for name in averaged}
-            | {f"{score}_interval": None for score in SCORES}
-            | {"sequence": CUMULATIVE, "detail_max": max(row.detail_max for row in rows)}
-        )
+        rows[0].model_copy(update=pooled(rows, result.measured))
         for rows in grouped(result.summary, lambda row: row.setting).values()
         if len(rows) == len(result.sequences)
     ]
@@ -42,18 +40,28 @@ def overall_means(result: EvaluateResult) -> list[FilterMean]:
 
 def strength(row: SummaryRow) -> tuple[str, float] | None:
     """The axis that a setting lies on and its place there; None if it has no strength."""
+    if row.parameter and row.value is not None:
+        return f"{PARAMETER}{row.parameter}", row.value
     if row.intensity is not None:
         return "intensity", row.intensity
     if row.share is not None:
         return "share", row.share * 100
     if row.size is not None:
-        return "opacity" if row.filter == "mask" else "size", row.size
+        is_opacity = row.filter in BUILT_IN and BUILT_IN[row.filter].unit == "opacity"
+        return "opacity" if is_opacity else "size", row.size
     return None
 
 
+def curve_name(row: SummaryRow | FacesRow) -> str:
+    """The filter, with all that stays fixed along the setting's axis."""
+    rest = row.setting.removeprefix(row.filter)
+    varied = rf":{re.escape(row.parameter)}=[^:]*" if row.parameter else "^[@=][^:]*"
+    return row.filter + re.sub(varied, "", rest, count=1)
+
+
 def candidates(rows: Iterable[SummaryRow]) -> list[SummaryRow]:
-    """Rows that can be a good trade-off: `perturb` and `thermal` still show the target whole."""
-    return [row for row in rows if row.origin != "thermal" and row.filter != "perturb"]
+    """Rows that can be a good trade-off: the others still show the target whole."""
+    return [row for row in rows if row.origin != "thermal" and not why_no_cover(row.filter)]
 
 
 def best_trade_offs(

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
+from veilmeter.filters.registry import why_no_cover
+from veilmeter.metrics.registry import HIGH_DETAIL
 from veilmeter.reporting.page import listed, rich
 from veilmeter.reporting.sweep import candidates, grouped, overall_means, overall_rows
 from veilmeter.reporting.tables import decimal
@@ -10,8 +12,6 @@ from veilmeter.results.evaluate import EvaluateResult, FilterMean, SummaryRow
 
 #: From here on P is called high: halfway along its range.
 HIGH = 0.5
-#: From this D on, an informed attacker named half of the faces or more; see docs/detail.md.
-HIGH_DETAIL = 0.4
 
 
 def findings(result: EvaluateResult) -> Iterator[str]:
@@ -24,11 +24,9 @@ def findings(result: EvaluateResult) -> Iterator[str]:
         yield from _ranking(ranked, [mean.filter for mean in means if mean not in ranked])
     yield from _surviving_detail([row for row in usable if row.filter in compared])
     yield from _misleading_protection(usable)
-    if any(row.filter == "perturb" for row in rows):
-        yield rich(
-            "<b>perturb moves the box and hides nothing in it,</b> so it is never counted among "
-            "the best trade-offs."
-        )
+    for name in dict.fromkeys(row.filter for row in rows):
+        if why := why_no_cover(name):
+            yield rich("<b>{} {},</b> so it is never counted among the best trade-offs.", name, why)
     if thermal := [row for row in result.summary if row.origin == "thermal"]:
         yield _thermal(thermal)
     everywhere = {row.filter for row in rows}

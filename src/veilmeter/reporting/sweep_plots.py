@@ -4,8 +4,16 @@ from collections.abc import Mapping, Sequence
 
 from matplotlib.ticker import MaxNLocator
 
+from veilmeter.metrics.registry import Score
 from veilmeter.reporting.figures import INK, Look, Panel, label
-from veilmeter.reporting.sweep import SCORES, WORST, best_trade_offs, grouped, strength
+from veilmeter.reporting.sweep import (
+    LABELS,
+    PARAMETER,
+    best_trade_offs,
+    curve_name,
+    grouped,
+    strength,
+)
 from veilmeter.results.evaluate import SummaryRow, Timeline
 
 AXES = {
@@ -14,53 +22,55 @@ AXES = {
     "share": "Size (% of the box's shorter side)",
     "opacity": "Opacity",
 }
-_WORST_CASE = {"protection": "worst frame", "utility": "worst frame", "detail": "worst box"}
 Looks = Mapping[str, Look]
 
 
 def swept_axes(rows: Sequence[SummaryRow]) -> list[str]:
     """The axes along which some filter has at least two settings."""
-    places = [(row.filter, place[0]) for row in rows if (place := strength(row))]
+    places = [(curve_name(row), place[0]) for row in rows if (place := strength(row))]
     swept = {axis for (name, axis) in set(places) if places.count((name, axis)) > 1}
-    return [axis for axis in AXES if axis in swept]
+    return [axis for axis in (*AXES, *sorted(swept - {*AXES})) if axis in swept]
 
 
 def against_strength(
-    rows: Sequence[SummaryRow], axis: str, score: str, looks: Looks, *, worst: bool = False
+    rows: Sequence[SummaryRow], axis: str, score: Score, looks: Looks, *, worst: bool = False
 ) -> Panel:
-    field = WORST[score] if worst else score
-    case = _WORST_CASE[score] if worst else "mean"
-    panel = Panel(f"{score.title()}, {case}", AXES[axis], SCORES[score])
-    for name, settings in grouped(rows, lambda row: row.filter).items():
+    field = score.worst_name if worst else score.name
+    case = f"worst {score.worst_of}" if worst else "mean"
+    x_label = AXES.get(axis) or label(axis.removeprefix(PARAMETER))
+    panel = Panel(f"{score.name.title()}, {case}", x_label, score.label)
+    for name, settings in grouped(rows, curve_name).items():
         on_axis = {p[1]: row for row in settings if (p := strength(row)) and p[0] == axis}
         if on_axis:
             x = sorted(on_axis)
-            intervals = [] if worst else [getattr(on_axis[at], f"{score}_interval") for at in x]
+            intervals = (
+                [] if worst else [getattr(on_axis[at], f"{score.name}_interval") for at in x]
+            )
             values = [getattr(on_axis[at], field) for at in x]
             panel.curve(label(name), looks[name], x, values, intervals)
         elif strength(settings[0]) is None:
             panel.level(label(name), getattr(settings[0], field), looks[name])
-    panel.unit_range(min(getattr(row, field) for row in rows))
+    panel.axes.set_ylim(_limits(score, [getattr(row, field) for row in rows]))
     panel.axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     return panel
 
 
-def by_setting(rows: Sequence[SummaryRow], score: str, looks: Looks) -> Panel:
+def by_setting(rows: Sequence[SummaryRow], score: Score, looks: Looks) -> Panel:
     """For settings that lie on no curve: the mean with its interval, and the worst case."""
     names = [label(row.setting, 20) for row in rows]
     left = 0.2 + 0.068 * max(map(len, names))
-    panel = Panel(score.title(), SCORES[score], "", height=0.2 + 0.22 * len(rows), left=left)
+    panel = Panel(score.name.title(), score.label, "", height=0.2 + 0.22 * len(rows), left=left)
     axes = panel.axes
     for y, row in enumerate(rows):
         colour = looks[row.filter].colour
-        if interval := getattr(row, f"{score}_interval"):
+        if interval := getattr(row, f"{score.name}_interval"):
             axes.plot(interval, [y, y], color=colour)
-        axes.plot(getattr(row, WORST[score]), y, "o", color=colour, mfc="white", ms=5)
-        axes.plot(getattr(row, score), y, "o", color=colour, ms=5)
+        axes.plot(getattr(row, score.worst_name), y, "o", color=colour, mfc="white", ms=5)
+        axes.plot(getattr(row, score.name), y, "o", color=colour, ms=5)
     panel.key("mean", marker="o", color=INK, linestyle="", ms=5)
-    panel.key(_WORST_CASE[score], marker="o", color=INK, mfc="white", linestyle="", ms=5)
-    lowest = min(0, *(getattr(row, WORST[score]) for row in rows))
-    axes.set(xlim=(lowest - 0.04, 1.04), ylim=(len(rows) - 0.4, -0.6))
+    panel.key(f"worst {score.worst_of}", marker="o", color=INK, mfc="white", linestyle="", ms=5)
+    limits = _limits(score, [getattr(row, score.worst_name) for row in rows])
+    axes.set(xlim=limits, ylim=(len(rows) - 0.4, -0.6))
     axes.set_yticks(range(len(rows)), names, color=INK)
     return panel
 
@@ -70,8 +80,8 @@ def trade_off(rows: Sequence[SummaryRow], field: str, looks: Looks) -> Panel:
     by_detail = field == "detail_max"
     panel = Panel(
         f"Utility against {'detail' if by_detail else 'protection'}",
-        "Detail D of the worst box (falling)" if by_detail else SCORES[field],
-        SCORES["utility"],
+        "Detail D of the worst box (falling)" if by_detail else LABELS[field],
+        LABELS["utility"],
         height=2.5,
     )
 
@@ -119,13 +129,19 @@ def _spread(front: list[tuple[float, SummaryRow]]) -> list[SummaryRow]:
     return [row for _, row in named]
 
 
-def over_time(timeline: Timeline, score: str, looks: Looks) -> Panel:
-    case = ", worst box" if score == "detail" else ""
-    panel = Panel(f"{score.title()} over time{case}", "Frame", SCORES[score])
-    curves = timeline.detail_max if score == "detail" else getattr(timeline, score)
+def over_time(timeline: Timeline, score: Score, looks: Looks) -> Panel:
+    case = ", worst box" if score.worst_of == "box" else ""
+    panel = Panel(f"{score.name.title()} over time{case}", "Frame", score.label)
+    curves = getattr(timeline, score.timeline_name)
     for name, values in curves.items():
         panel.curve(label(name), looks[name], timeline.frames, values, linewidth=0.9)
     known = [value for values in curves.values() for value in values if value is not None]
-    panel.unit_range(min(known, default=0))
+    panel.axes.set_ylim(_limits(score, known))
     panel.axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     return panel
+
+
+def _limits(score: Score, values: Sequence[float]) -> tuple[float, float]:
+    """From 0 to the top of the score's range, so that panels compare; lower if a value is."""
+    lowest, top = min([0, *values]), score.range[1]
+    return lowest - 0.03 * top, 1.04 * top

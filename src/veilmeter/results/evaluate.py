@@ -1,12 +1,15 @@
 """The result of `evaluate`: Nawaz's scores for each sequence and setting."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from statistics import fmean
+from typing import Any, Literal, Self
 
-from pydantic import Field, JsonValue, PrivateAttr
+from pydantic import ConfigDict, Field, JsonValue, PrivateAttr, model_validator
 
 from veilmeter.core.errors import unknown_name
+from veilmeter.metrics.registry import CORE_SCORES, Score
 from veilmeter.results.base import Cell, Interval, Model, Result, Table, flat
 from veilmeter.results.score_files import KEYS, Level, ScoreTable, export_csv, score_path
 
@@ -15,7 +18,12 @@ CUMULATIVE = "cumulative"
 
 
 class Scores(Model):
-    """Means over frames, with the worst frame's P and U and the worst box's D."""
+    """Means over frames, with the worst frame's P and U and the worst box's D.
+
+    Any further score has the same three fields: its mean, its worst case and its interval.
+    """
+
+    model_config = ConfigDict(extra="allow")
 
     protection: float
     utility: float
@@ -27,6 +35,16 @@ class Scores(Model):
     protection_interval: Interval | None
     utility_interval: Interval | None
     detail_interval: Interval | None
+
+
+def pooled(rows: Sequence[Scores], measured: Sequence[Score]) -> dict[str, Any]:
+    """The means and worst cases of several sequences' rows, taken together."""
+    fields: dict[str, Any] = {"sequence": CUMULATIVE}
+    for score in measured:
+        fields[score.name] = fmean(getattr(row, score.name) for row in rows)
+        fields[score.worst_name] = score.pooled([getattr(row, score.worst_name) for row in rows])
+        fields[f"{score.name}_interval"] = None
+    return fields
 
 
 class SettingName(Model):
@@ -49,6 +67,10 @@ class SettingName(Model):
 class SummaryRow(Scores, SettingName):
     """One setting on one sequence."""
 
+    #: The filter's own parameter that figures lay its settings out along, and its value here.
+    parameter: str | None = Field(default=None, pattern=r"^\w+$")
+    value: int | float | None = None
+
 
 class FilterName(Model):
     sequence: str
@@ -67,7 +89,7 @@ class FilterMean(Scores, FilterName):
 class Anova(Model):
     """Welch's test that the filters' mean scores on one sequence are equal."""
 
-    score: Literal["protection", "utility"]
+    score: str
     filters: list[str]
     #: Filters whose score never varies, which the test cannot take.
     left_out: list[str]
@@ -80,6 +102,8 @@ class Anova(Model):
 
 class Timeline(Model):
     """Each filter's scores over time, averaged over its settings, in a few hundred steps."""
+
+    model_config = ConfigDict(extra="allow")
 
     #: The first frame of each step.
     frames: list[int]
@@ -135,8 +159,18 @@ class EvaluateResult(Result):
     summary: list[SummaryRow]
     #: With several sequences, ends with a `CUMULATIVE` row for each filter.
     means: list[FilterMean]
+    #: The scores that the rows and the score files hold.
+    measured: list[Score] = Field(default_factory=lambda: list(CORE_SCORES))
 
     _folder: Path = PrivateAttr(default_factory=Path)
+
+    @model_validator(mode="after")
+    def _rows_hold_the_scores(self) -> Self:
+        for row in (*self.summary, *self.means):
+            for name in (name for s in self.measured for name in (s.name, s.worst_name)):
+                if not isinstance(getattr(row, name, None), float):
+                    raise ValueError(f"a row lacks {name}")
+        return self
 
     def attach(self, folder: Path) -> None:
         self._folder = folder.absolute()
@@ -150,7 +184,7 @@ class EvaluateResult(Result):
             raise unknown_name("sequence", sequence, names)
         index = names.index(sequence if isinstance(sequence, str) else names[sequence])
         path = score_path(self._folder, index, level)
-        return ScoreTable.open(path, level, self.sequences[index].score_columns)
+        return ScoreTable.open(path, level, self.sequences[index].score_columns, self.measured)
 
     def export_csv(self, path: str | PathLike[str], level: Level = "frames") -> None:
         """Write `scores` of all sequences, with a line for each row and setting."""
@@ -162,10 +196,12 @@ class EvaluateResult(Result):
         return [flat(row) for row in self.summary]
 
     def table(self) -> Table:
+        columns = {score.symbol: score.name for score in self.measured}
+        columns |= {f"worst {s.symbol}": s.worst_name for s in self.measured if s.worst_of == "box"}
         rows = [
             [row.sequence, row.filter, str(row.settings)]
-            + [f"{x:.3f}" for x in (row.protection, row.utility, row.detail, row.detail_max)]
+            + [f"{getattr(row, field):.3f}" for field in columns.values()]
             for row in self.means
         ]
-        header = ["sequence", "filter", "settings", "P", "U", "D", "worst D"]
+        header = ["sequence", "filter", "settings", *columns]
         return Table(header, rows, "Protection, utility and detail, averaged over settings")

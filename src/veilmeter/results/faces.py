@@ -1,13 +1,11 @@
 """The result of `faces`: who is still detected and recognised under each setting."""
 
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from veilmeter.results.base import Cell, Interval, Model, Result, Table, flat
 
-Attacker: TypeAlias = Literal["naive", "parrot", "restore"]
-ATTACKERS: tuple[Attacker, ...] = ("naive", "parrot", "restore")
 #: The `filter` and `setting` of the row of unfiltered faces.
 CLEAR = "none"
 CLASSICAL_ONLY = "classical only"
@@ -17,7 +15,7 @@ class Recognition(Model):
     """One recogniser in the hands of one attacker."""
 
     recognizer: str
-    attacker: Attacker
+    attacker: str
     #: The share of probes whose nearest gallery person is the right one.
     rank1: float
     #: The recogniser's rank-1 on clear faces, less `rank1`.
@@ -45,7 +43,7 @@ class FacesRow(Model):
     #: The number that `unit` explains; None where the filter has no strength.
     strength: int | float | None
     #: A `share` of the box's shorter side and an `opacity` run from 0 to 1.
-    unit: Literal["pixels", "share", "opacity", "intensity"] | None
+    unit: Literal["pixels", "share", "opacity", "intensity", "parameter"] | None
     #: `clear` is unfiltered; `filter` can be applied; `protected` is another tool's output.
     origin: Literal["clear", "filter", "protected"]
     #: The share of all probes whose face the first detector still finds at the same place.
@@ -68,12 +66,14 @@ class FacesRow(Model):
     unprotected: int
     recognition: list[Recognition]
     by_size: list[SizeRow]
+    #: Where the unit is `parameter`, its name.
+    parameter: str | None = None
 
     @property
     def best_attack(self) -> Recognition:
         return max(self.recognition, key=lambda attack: attack.rank1)
 
-    def best_of(self, attacker: Attacker) -> float:
+    def best_of(self, attacker: str) -> float:
         """The highest rank-1 that this attacker reaches with any recogniser."""
         return max(attack.rank1 for attack in self.recognition if attack.attacker == attacker)
 
@@ -139,7 +139,11 @@ class FacesResult(Result):
         if not (self.summary and self.detectors and self.face_sizes and self.clear.recognition):
             raise ValueError("it has no figures")
         ran = [each.name for each in self.recognizers if not each.skipped]
-        attacks = [(name, attacker, len(self.cmc_ranks)) for name in ran for attacker in ATTACKERS]
+        attacks = [
+            (name, attacker, len(self.cmc_ranks)) for name in ran for attacker in self.attackers
+        ]
+        if "naive" not in self.attackers:
+            raise ValueError("it lacks the naive attacker's figures")
         for row in self.summary:
             if (
                 [(each.recognizer, each.attacker, len(each.cmc)) for each in row.recognition]
@@ -153,6 +157,10 @@ class FacesResult(Result):
     @property
     def clear(self) -> FacesRow:
         return self.summary[0]
+
+    @property
+    def attackers(self) -> list[str]:
+        return list(dict.fromkeys(each.attacker for each in self.clear.recognition))
 
     def _flat_rows(self) -> list[dict[str, Cell]]:
         return [

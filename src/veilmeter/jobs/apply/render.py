@@ -19,6 +19,7 @@ from veilmeter.media.rewrite import rewrite_video
 from veilmeter.media.still_writer import StillTraits, check_still_target, write_still
 from veilmeter.media.stills import StillSource
 from veilmeter.media.video import VideoSource
+from veilmeter.pipeline.contexts import runner_for
 from veilmeter.pipeline.painting import Painter
 
 #: The highest D so far, and its frame.
@@ -81,6 +82,7 @@ class Rendering:
             for name, group in groupby(enumerate(image_names(self.source)), lambda pair: pair[1])
         ]
         work = _WriteStill(self.source, self.painter, stage.absolute(), target)
+        runner = runner_for(self.painter.needs, runner)
         for worst in runner.map(work, files, label="covering", files=self.source.files[:1]):
             self._keep_worst(worst)
         if self.source.path and is_sequence_folder(self.source.path):

@@ -1,30 +1,30 @@
 """Cuts a sequence's work into chunks, and scores one chunk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.images import Image, to_grey
-from veilmeter.execution import Arrays, stop_if_cancelled
-from veilmeter.filters import Setting, Target, cut_target
-from veilmeter.filters.perturb import Perturb
+from veilmeter.execution import Arrays
+from veilmeter.filters import Context, Need, Setting, needs_of
 from veilmeter.jobs.evaluate.sequence import ScoredSequence
 from veilmeter.metrics.original import Original
+from veilmeter.metrics.registry import SCORES
+from veilmeter.pipeline.contexts import contexts
 from veilmeter.pipeline.scored import ScoredBoxes
-from veilmeter.pipeline.sweep import Sweep
+from veilmeter.pipeline.sweep import BoxScorer
 
 # Work is counted in pixels scored; a core does about 2e8 a second.
 SMALLEST_CHUNK, USUAL_CHUNK = 5e6, 1e8
 MOST_CHUNKS = 20_000
 #: What a call costs however small its box, and what decoding a pixel costs.
 CALL_WORK, DECODE_WORK = 1500, 0.5
-#: Converting one box on its own costs as much as this many more pixels.
-BOX_CONVERSION = 30_000
 #: A chunk holds its regions, and their scores, in memory.
 CHUNK_PIXELS, CHUNK_SCORES = 2**22, 2**20
 _DECODING = [Lock() for _ in range(256)]
@@ -64,7 +64,7 @@ def plan_chunks(index: int, sequence: ScoredSequence, settings: Sequence[Setting
 
 def _costs(settings: Sequence[Setting]) -> NDArray[np.float64]:
     """Each setting's work per pixel. Repeating a picture costs nothing."""
-    first = {(s.filter, s.share, s.strength(0)): s for s in reversed(settings)}
+    first = {(s.filter, s.parameters, s.share, s.strength(0)): s for s in reversed(settings)}
     distinct = set(first.values())
     return np.array([s.filter.cost * (s in distinct) for s in settings])
 
@@ -85,26 +85,33 @@ class ChunkScorer:
         self, sequences: Sequence[ScoredSequence], settings: Sequence[Setting], seed: int
     ) -> None:
         self._sequences, self._settings, self._seed = sequences, settings, seed
+        #: What filters keep from box to box, for each sequence.
+        self._states: dict[int, dict[object, Any]] = {}
 
     def __call__(self, chunk: Chunk) -> Arrays:
         """`scores` is (box, column, score). NaN marks what could not be scored."""
         sequence = self._sequences[chunk.sequence]
         settings = self._settings[chunk.columns.start : chunk.columns.stop]
-        with _turn_to_decode(sequence.targets, chunk.rows):
-            targets = _cut(sequence.targets, chunk.rows, settings, self._seed)
-        scores = np.full((len(targets), len(chunk.columns), 3), np.nan, np.float32)
-        if settings:
-            sweep = Sweep(settings)
-            for target, row_scores in zip(targets, scores, strict=True):
-                row_scores[: len(settings)] = sweep.score(target)
+        targets, needs = sequence.targets, needs_of(settings)
+        self._states = {chunk.sequence: (states := self._states.get(chunk.sequence, {}))}
+        boxes: Iterable[Context]
+        boxes = contexts(targets, chunk.rows, needs, run_seed=self._seed, states=states)
+        if not needs & (Need.WHOLE_FRAME | Need.PREVIOUS_FRAME):  # too large to hold many
+            with _turn_to_decode(targets, chunk.rows):
+                boxes = list(boxes)
+        scores = np.full((len(chunk.rows), len(chunk.columns), len(SCORES)), np.nan, np.float32)
+        scorer, regions = BoxScorer(settings), []
+        for context, row_scores in zip(boxes, scores, strict=True):
+            row_scores[: len(settings)] = scorer.score(context)
+            regions.append(context.region)
         for place, setting in enumerate(settings):
-            if isinstance(setting.filter, Perturb):
-                scores[sequence.targets.fill_their_frames(chunk.rows), place] = np.nan
+            if Need.SURROUNDINGS in setting.filter.needs:
+                scores[targets.fill_their_frames(chunk.rows), place] = np.nan
         for place in range(len(settings), len(chunk.columns)):
             partner = sequence.partners[chunk.columns[place] - len(self._settings)]
             for row, patch in enumerate(partner.patches(chunk.rows)):
                 if patch is not None:
-                    scores[row, place] = _score_patch(targets[row].region, patch)
+                    scores[row, place] = _score_patch(regions[row], patch)
         return {"scores": scores}
 
 
@@ -118,22 +125,6 @@ def _turn_to_decode(targets: ScoredBoxes, rows: range) -> AbstractContextManager
         return nullcontext()
     group = np.searchsorted(keyframes, targets.boxes.frame[rows.start], "right")
     return _DECODING[hash((targets.source.path, int(group))) % len(_DECODING)]
-
-
-def _cut(targets: ScoredBoxes, rows: range, settings: Sequence[Setting], seed: int) -> list[Target]:
-    frames, tracks = targets.boxes.frame[rows].tolist(), targets.boxes.track[rows].tolist()
-    corners, whole = targets.corners[rows], targets.source.sizes[np.unique(frames)].prod(1).sum()
-    # Converting only the boxes to RGB pays where they are few, and perturb looks beyond them.
-    few = ((corners[:, 2:] - corners[:, :2]).prod(axis=1) + BOX_CONVERSION).sum() < whole
-    if not few or any(isinstance(setting.filter, Perturb) for setting in settings):
-        images = (image for _, image in targets.frames_of(rows))
-        places = zip(images, corners.tolist(), frames, tracks, strict=True)
-        return [cut_target(image, box, settings, f, t, seed) for image, box, f, t in places]
-    cut, regions = [], targets.source.regions(frames, corners)
-    for region, frame, track in zip(regions, frames, tracks, strict=True):
-        stop_if_cancelled()
-        cut.append(Target(np.ascontiguousarray(region), frame, track, seed))
-    return cut
 
 
 def _score_patch(region: Image, patch: Image) -> NDArray[np.float64]:

@@ -8,12 +8,14 @@ import numpy as np
 
 from veilmeter.core.errors import InputError
 from veilmeter.execution import Runner, fingerprint
-from veilmeter.filters import Setting
+from veilmeter.filters import Setting, needs_of
 from veilmeter.jobs.evaluate import summary
 from veilmeter.jobs.evaluate.chunks import Chunk, ChunkScorer, plan_chunks
 from veilmeter.jobs.evaluate.sequence import ScoredSequence
 from veilmeter.jobs.evaluate.totals import Totals
 from veilmeter.metrics import DETAIL_VERSION
+from veilmeter.metrics.registry import SCORES
+from veilmeter.pipeline.contexts import runner_for
 from veilmeter.pipeline.inputs import describe_input, settings_identity, source_identity
 from veilmeter.results.evaluate import EvaluateResult, SettingName
 
@@ -41,7 +43,7 @@ def evaluate_sequences(
 
     sources = [s.targets.source for s in sequences]
     sources += [partner.source for s in sequences for partner in s.partners]
-    scored = runner.resumable(
+    scored = runner_for(needs_of(settings), runner).resumable(
         ChunkScorer(sequences, settings, seed),
         chunks,
         key,
@@ -55,6 +57,7 @@ def evaluate_sequences(
         detail_version=DETAIL_VERSION,
         settings={"filters": [str(setting) for setting in settings], "seed": seed},
         inputs=[*map(describe_input, sources), *map(describe_input, box_files)],
+        measured=list(SCORES),
         sequences=[],
         summary=[],
         means=[],
@@ -67,7 +70,7 @@ def evaluate_sequences(
         totals = Totals(sequence.targets, filters, folder, index, per_box)
         for _, parts in groupby(own, lambda pair: pair[0].rows):
             totals.add(np.hstack([part["scores"] for _, part in parts]))
-        rows, means = summary.score_rows(totals, names, seed)
+        rows, means = summary.score_rows(totals, names, settings, seed)
         if not rows:
             raise InputError(
                 f"nothing could be scored. {' '.join(_notes(sequence, totals, names))}"
@@ -95,6 +98,7 @@ def _sequence_key(sequence: ScoredSequence, settings: Sequence[Setting], seed: i
     return fingerprint(
         "evaluate",
         DETAIL_VERSION,
+        [score.name for score in SCORES],
         source_identity(targets.source),
         (targets.boxes.frame, targets.boxes.track, targets.corners),
         [(source_identity(partner.source), partner.identity()) for partner in sequence.partners],
@@ -112,7 +116,7 @@ def _notes(sequence: ScoredSequence, totals: Totals, names: list[SettingName]) -
         if unscored and name.origin == "filter":
             yield (
                 f"{sequence.name}: {name.filter} was skipped on {unscored} of {len(targets)} "
-                "boxes, which fill their frame and so cannot move."
+                "boxes, which fill their frame and so have no surroundings."
             )
     for partner in sequence.partners:
         yield from partner.notes

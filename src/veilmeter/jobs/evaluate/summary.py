@@ -1,7 +1,8 @@
 """Turns a sequence's totals into the rows of the result."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from math import isnan
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +11,8 @@ from veilmeter.core.boxes import UNTRACKED
 from veilmeter.filters import Setting
 from veilmeter.jobs.evaluate.sequence import ScoredSequence
 from veilmeter.jobs.evaluate.totals import Totals
+from veilmeter.metrics.registry import SCORES
 from veilmeter.results.evaluate import (
-    CUMULATIVE,
     Anova,
     BoxSizes,
     FilterMean,
@@ -19,10 +20,9 @@ from veilmeter.results.evaluate import (
     SettingName,
     SummaryRow,
     Timeline,
+    pooled,
 )
 from veilmeter.results.statistics import bootstrap_ratio, interval_of_mean, welch_anova
-
-SCORES = ("protection", "utility", "detail")
 
 
 def column_names(sequence: ScoredSequence, settings: Sequence[Setting]) -> list[SettingName]:
@@ -60,27 +60,28 @@ def columns_by_filter(names: list[SettingName]) -> dict[str, list[int]]:
 
 
 def score_rows(
-    totals: Totals, names: list[SettingName], seed: int
+    totals: Totals, names: list[SettingName], settings: Sequence[Setting], seed: int
 ) -> tuple[list[SummaryRow], list[FilterMean]]:
     """A row for each setting and for each filter, leaving out those that scored no box."""
     intervals = None
     if totals.resampled:
-        intervals = bootstrap_ratio(totals.units[..., :3], totals.units[..., 3:], seed)
+        intervals = bootstrap_ratio(totals.units[..., :-1], totals.units[..., -1:], seed)
 
-    def scores(column: int, settings: list[int]) -> dict[str, Any]:
-        fields: dict[str, Any] = {
-            "protection_min": totals.lowest[settings, 0].mean(),
-            "utility_min": totals.lowest[settings, 1].mean(),
-            "detail_max": totals.worst_detail[settings].max(),
-        }
-        for place, score in enumerate(SCORES):
-            fields[score] = totals.sum[column, place] / totals.count[column]
+    def scores(column: int, own: list[int]) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        for place, score in enumerate(totals.scores):
+            worst_cases = totals.worst[own, place] * totals.signs[place]
+            fields[score.name] = float(totals.sum[column, place] / totals.count[column])
+            fields[score.worst_name] = score.pooled(worst_cases.tolist())
             ends = None if intervals is None else intervals[:, column, place].tolist()
-            fields[f"{score}_interval"] = ends
+            fields[f"{score.name}_interval"] = ends
         return fields
 
+    axes: dict[str, dict[str, Any]] = {
+        str(each): {"parameter": each.axis, "value": each.axis_value} for each in settings
+    }
     rows = [
-        SummaryRow(**dict(name), **scores(column, [column]))
+        SummaryRow(**dict(name), **scores(column, [column]), **axes.get(name.setting, {}))
         for column, name in enumerate(names)
         if totals.count[column]
     ]
@@ -101,17 +102,13 @@ def cumulative_rows(means: list[FilterMean], sequences: int) -> list[FilterMean]
         own = [row for row in means if row.filter == name]
         if len(own) < sequences:
             continue
-        fields: dict[str, Any] = {"detail_max": max(row.detail_max for row in own)}
-        for score in (*SCORES, "protection_min", "utility_min"):
-            values = np.array([getattr(row, score) for row in own])
-            fields[score] = values.mean()
-            if score in SCORES:
-                ends = [getattr(row, f"{score}_interval") for row in own]
-                interval = None if None in ends else interval_of_mean(values, np.array(ends))
-                fields[f"{score}_interval"] = interval
-        rows.append(
-            FilterMean(sequence=CUMULATIVE, filter=name, settings=own[0].settings, **fields)
-        )
+        fields = pooled(own, list(SCORES))
+        for score in SCORES:
+            ends = [getattr(row, f"{score.name}_interval") for row in own]
+            if None not in ends:
+                values = np.array([getattr(row, score.name) for row in own])
+                fields[f"{score.name}_interval"] = interval_of_mean(values, np.array(ends))
+        rows.append(FilterMean(filter=name, settings=own[0].settings, **fields))
     return rows
 
 
@@ -142,7 +139,7 @@ def sequence_info(
             shorter_side=_spread(targets.sides.min(axis=1)),
         ),
         resampled=totals.resampled,
-        anova=[_anova(totals, filters, "protection"), _anova(totals, filters, "utility")],
+        anova=[_anova(totals, filters, at) for at, s in enumerate(SCORES) if s.worst_of == "frame"],
         timeline=_timeline(totals, filters),
         window=source.window,
         score_columns=[name.setting for name in names],
@@ -154,10 +151,7 @@ def _spread(values: NDArray[np.int64]) -> tuple[int, float, int]:
     return int(values.min()), float(np.median(values)), int(values.max())
 
 
-def _anova(
-    totals: Totals, filters: dict[str, int], score: Literal["protection", "utility"]
-) -> Anova:
-    place = SCORES.index(score)
+def _anova(totals: Totals, filters: dict[str, int], place: int) -> Anova:
     varies = totals.highest[:, place] - totals.lowest[:, place] > 1e-5
     # Blank's scores differ between frames only by stray black pixels; they would swamp the test.
     tested = {
@@ -171,22 +165,21 @@ def _anova(
         variances = (totals.squares[columns, place] - counts * means**2) / (counts - 1)
         test = welch_anova(counts, means, np.maximum(variances, 1e-16))._asdict()
     left_out = [name for name in filters if name not in tested]
-    return Anova(score=score, filters=list(tested), left_out=left_out, **test)
+    return Anova(score=totals.scores[place].name, filters=list(tested), left_out=left_out, **test)
 
 
 def _timeline(totals: Totals, filters: dict[str, int]) -> Timeline:
-    def series(place: int, averaged: bool) -> dict[str, list[float | None]]:
-        return {
+    frames = totals.timeline[..., -1:]
+    means = totals.timeline[..., :-1] / np.where(frames > 0, frames, np.nan)
+    steps = {"frame": means, "box": totals.worst_by_step * totals.signs}
+    curves = {
+        score.timeline_name: {
             name: [
-                round(step[place] / (step[2] if averaged else 1), 4) if step[2] else None
-                for step in totals.timeline[:, column - totals.settings].tolist()
+                None if isnan(value) else round(value, 4)
+                for value in steps[score.worst_of][:, column - totals.settings, place].tolist()
             ]
             for name, column in filters.items()
         }
-
-    return Timeline(
-        frames=totals.frames[:: totals.frames_per_step].tolist(),
-        protection=series(0, averaged=True),
-        utility=series(1, averaged=True),
-        detail_max=series(3, averaged=False),
-    )
+        for place, score in enumerate(totals.scores)
+    }
+    return Timeline(frames=totals.frames[:: totals.frames_per_step].tolist(), **curves)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.boxes import UNTRACKED
+from veilmeter.metrics.registry import SCORES
 from veilmeter.pipeline.scored import ScoredBoxes
 from veilmeter.results.score_files import Level, ScoreWriter, score_path
 
@@ -37,25 +38,31 @@ class Totals:
         columns = self.settings + len(filters)
         self.frames, self._frame_of = np.unique(targets.boxes.frame, return_inverse=True)
         self.tracks, self._track_of = np.unique(targets.boxes.track, return_inverse=True)
+        self.scores, count = list(SCORES), len(SCORES)
+        #: Worst cases are kept times these, so that the higher is always the worse.
+        self.signs = np.array([1 if score.worse == "high" else -1 for score in SCORES])
+        self._by_box = np.array([score.worst_of == "box" for score in SCORES])
         self._choose_units()
         #: Frames that have a score, and the sums of their scores and of their squares.
         self.count = np.zeros(columns)
-        self.sum, self.squares = np.zeros((2, columns, 3))
-        self.lowest, self.highest = np.full((2, columns, 3), np.nan)
-        self.worst_detail = np.full(columns, np.nan)
+        self.sum, self.squares = np.zeros((2, columns, count))
+        self.lowest, self.highest, self.worst = np.full((3, columns, count), np.nan)
         self.unscored_boxes = np.zeros(columns, int)
-        #: P, U, D and the weight, summed over each resampling unit.
-        self.units = np.zeros((self._unit_of.max() + 1, columns, 4))
-        self._track_sums = np.zeros((len(self.tracks), self.settings, 4), np.float32)
+        #: Each score and the weight, summed over each resampling unit.
+        self.units = np.zeros((self._unit_of.max() + 1, columns, count + 1))
+        self._track_sums = np.zeros((len(self.tracks), self.settings, count + 1), np.float32)
         self.frames_per_step = -(-len(self.frames) // TIMELINE_STEPS)
         steps = -(-len(self.frames) // self.frames_per_step)
-        #: For each step and filter: the sums of P and U, the frames, and the worst D.
-        self.timeline = np.zeros((steps, len(filters), 4))
+        #: For each step and filter: the sum of each score and the frames; and the worst cases.
+        self.timeline = np.zeros((steps, len(filters), count + 1))
+        self.worst_by_step = np.full((steps, len(filters), count), np.nan)
         lengths: dict[Level, int] = {"frames": len(self.frames), "tracks": len(self.tracks)}
         if per_box:
             lengths["boxes"] = len(targets)
         self._writers = {
-            level: ScoreWriter(score_path(folder, index, level), level, rows, self.settings)
+            level: ScoreWriter(
+                score_path(folder, index, level), level, rows, self.settings, self.scores
+            )
             for level, rows in lengths.items()
         }
         self._done = 0
@@ -93,23 +100,25 @@ class Totals:
         )
         # Each frame weighs 1, shared among its boxes; the last slot carries the weight itself.
         weighted = np.concatenate([np.where(scored, scores, 0), scored], axis=2)
-        weighted /= np.maximum(np.add.reduceat(weighted[..., 3:], starts), 1)[frame_of]
+        weighted /= np.maximum(np.add.reduceat(weighted[..., -1:], starts), 1)[frame_of]
         by_frame = np.add.reduceat(weighted, starts)
-        present = by_frame[..., 3] > 0
+        present = by_frame[..., -1] > 0
         self.count += present.sum(axis=0)
-        self.sum += by_frame[..., :3].sum(axis=0)
-        self.squares += (by_frame[..., :3] ** 2).sum(axis=0)
-        frame_scores = np.where(present[..., None], by_frame[..., :3], np.nan)
-        worst = np.fmax.reduceat(scores[..., 2], starts)
+        self.sum += by_frame[..., :-1].sum(axis=0)
+        self.squares += (by_frame[..., :-1] ** 2).sum(axis=0)
+        frame_scores = np.where(present[..., None], by_frame[..., :-1], np.nan)
+        worst_box = np.fmax.reduceat(scores[..., self._by_box] * self.signs[self._by_box], starts)
+        worst = frame_scores * self.signs
+        worst[..., self._by_box] = worst_box
         self.lowest = np.fmin(self.lowest, np.fmin.reduce(frame_scores))
         self.highest = np.fmax(self.highest, np.fmax.reduce(frame_scores))
-        self.worst_detail = np.fmax(self.worst_detail, np.fmax.reduce(worst))
+        self.worst = np.fmax(self.worst, np.fmax.reduce(worst))
         _add_at(self.units, self._unit_of[rows], weighted)
         _add_at(self._track_sums, self._track_of[rows], weighted[:, : self.settings])
         steps = frames // self.frames_per_step
-        _add_at(self.timeline[..., :3], steps, by_frame[:, self.settings :, [0, 1, 3]])
-        np.fmax.at(self.timeline[..., 3], steps, worst[:, self.settings :])
-        stored = np.dstack([frame_scores, worst])[:, : self.settings]
+        _add_at(self.timeline, steps, by_frame[:, self.settings :])
+        np.fmax.at(self.worst_by_step, steps, worst[:, self.settings :])
+        stored = np.dstack([frame_scores, worst_box * self.signs[self._by_box]])[:, : self.settings]
         self._writers["frames"].append([self.frames[frames]], stored)
         if "boxes" in self._writers:
             boxes, corners = self._targets.boxes, self._targets.corners

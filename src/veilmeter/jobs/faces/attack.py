@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.attacks import ATTACKERS
+from veilmeter.attacks.base import Guess, Lesson, Probes, Similarities
 from veilmeter.core.images import Image, Size
 from veilmeter.execution import Arrays, stop_if_cancelled
 from veilmeter.jobs.faces.pictures import Kept
-from veilmeter.jobs.faces.restoring import Restore, learn_to_restore
 from veilmeter.jobs.faces.scenes import Scene, Scenes, Treatment
 from veilmeter.jobs.faces.search import still_detected
 from veilmeter.jobs.faces.tally import Floats, Tally, cmc_ranks
 from veilmeter.metrics.original import Original
-from veilmeter.results.faces import ATTACKERS
+from veilmeter.metrics.registry import SCORES
 from veilmeter.vision.detect import Detector
 from veilmeter.vision.recognize import Face, Recognizer
 from veilmeter.vision.recognize.base import Features, Matcher
@@ -30,9 +30,8 @@ PAIRS, PAIR_BYTES = 400, 2**27
 class _Knowledge:
     """What the attackers learn from the gallery under a treatment."""
 
-    #: The parrot's, one for each recogniser. Empty if there is nothing to learn.
-    matchers: Sequence[Matcher] = ()
-    restore: Restore | None = None
+    #: Each attacker's. Empty if there is nothing to learn.
+    guesses: Sequence[Guess] = ()
     #: The `_look` that all the faces have, if they have one.
     only_look: object = None
     #: Those with a gallery picture that was treated.
@@ -74,11 +73,11 @@ class Attack:
                 for scene, own in zip(block, person.tolist(), strict=True)
             ]
             attacks = self._attack(block, knowledge, np.array(blind[-len(block) :]))
-            for own, similarities in zip(tallies, attacks, strict=True):
+            for own, similarities in zip(tallies, zip(*attacks, strict=True), strict=True):
                 for tally, similarity in zip(own, similarities, strict=True):
                     tally.add(similarity, person)
         return {
-            "scores": np.array(scores),
+            **{s.name: own for s, own in zip(SCORES, np.transpose(scores), strict=True)},
             "detected": np.array(detected),
             "protected": np.array(protected),
             "blind": np.array(blind),
@@ -120,9 +119,16 @@ class Attack:
                     treated.append(scene.row)
         if not pairs:
             return _Knowledge()
-        matchers = list(map(self._train, self.recognizers, features))
-        restore = learn_to_restore(self.scenes, treatment, treated[0], pairs, self.size)
-        return _Knowledge(matchers, restore, people=frozenset(located.person[treated].tolist()))
+        lesson = Lesson(
+            pairs,
+            treated[0],
+            self.size,
+            self.scenes.oracles(treatment),
+            lambda: list(map(self._train, self.recognizers, features)),
+            lambda faces: self._against_clear(self._features(faces)),
+        )
+        guesses = [attacker.learn(lesson) for attacker in ATTACKERS.values()]
+        return _Knowledge(guesses, people=frozenset(located.person[treated].tolist()))
 
     def _train(self, recognizer: Recognizer, features: list[Features]) -> Matcher:
         """A matcher with a column for each person: their nearest gallery picture."""
@@ -139,27 +145,29 @@ class Attack:
 
         return self._clear.get(recognizer.name, train)
 
+    def _features(self, faces: list[Face]) -> list[Features]:
+        return [_describe(recognizer, faces) for recognizer in self.recognizers]
+
+    def _against_clear(self, features: list[Features]) -> Similarities:
+        pairs = zip(self.recognizers, features, strict=True)
+        return [self._clear_matcher(recognizer)(own) for recognizer, own in pairs]
+
     def _attack(
         self, block: list[Scene], knowledge: _Knowledge, blind: NDArray[np.bool_]
-    ) -> Iterator[list[Floats]]:
-        """For each recogniser, each attacker's similarities."""
-        faces = _faces(block)
-        restored = knowledge.restore(block) if knowledge.restore else []
+    ) -> list[Similarities]:
+        """Each attacker's similarities."""
+        # A face that looks like everyone's ties with everyone.
+        tied = np.full((len(block), self.scenes.located.people), -np.inf)
+        if blind.all():
+            return [[tied] * len(self.recognizers)] * len(ATTACKERS)
+        features = self._features(_faces(block))
+        plain = [np.where(blind[:, None], tied, own) for own in self._against_clear(features)]
+        probes = Probes([scene.row for scene in block], _faces(block), features, plain)
         # Anyone can see that a face is clear, and then has no use for the filter.
         protected = np.array([[scene.protected] for scene in block])
-        for place, recognizer in enumerate(self.recognizers):
-            describe = partial(_describe, recognizer)
-            # A face that looks like everyone's ties with everyone.
-            naive = np.full((len(block), self.scenes.located.people), -np.inf)
-            if not blind.all():
-                features = describe(faces)
-                naive[~blind] = self._clear_matcher(recognizer)(features)[~blind]
-            if knowledge.matchers:
-                parrot = knowledge.matchers[place](features)
-                restore = self._clear_matcher(recognizer)(describe(restored))
-                yield [naive, *(np.where(protected, each, naive) for each in (parrot, restore))]
-            else:
-                yield [naive] * len(ATTACKERS)
+        return [list(np.where(protected, guess(probes), plain)) for guess in knowledge.guesses] or [
+            plain
+        ] * len(ATTACKERS)
 
     def _detected(self, scene: Scene, treatment: Treatment) -> list[bool]:
         located = self.scenes.located

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from veilmeter.attacks import ATTACKERS
 from veilmeter.core.errors import InputError
 from veilmeter.datasets.faces import FaceSet
 from veilmeter.execution import Arrays, Runner, fingerprint
-from veilmeter.filters import Setting
+from veilmeter.filters import Need, Setting
+from veilmeter.filters.context import FOOTAGE
 from veilmeter.jobs.faces.attack import Attack
 from veilmeter.jobs.faces.locate import Located, locate
 from veilmeter.jobs.faces.outputs import ToolOutput, match_output
@@ -43,9 +45,13 @@ def measure_faces(
         raise InputError(f"{twice[0]!r} names two things to score. Choose another name.")
     located = locate(face_set, detectors, cropped, runner)
     outputs = [match_output(name, folder, located) for name, folder in protected.items()]
-    if cropped and "perturb" in names:
-        face_set.notes.append("perturb was skipped: a cropped face has no surroundings.")
-        settings = [setting for setting in settings if setting.filter.name != "perturb"]
+    lacking = {FOOTAGE: "a still picture has no earlier frames"}
+    if cropped:
+        lacking[Need.SURROUNDINGS] = "a cropped face has no surroundings"
+    for need, cause in lacking.items():
+        unserved = dict.fromkeys(each.filter.name for each in settings if each.filter.needs & need)
+        face_set.notes += [f"{name} was skipped: {cause}." for name in unserved]
+        settings = [each for each in settings if each.filter.name not in unserved]
     size = working_size(located.sides[located.probes])
     skipped = _unfit(located, lineup)
     recognizers = [each for each in lineup.at_size(size) if each.name not in skipped]
@@ -110,7 +116,7 @@ def _key(attack: Attack, treatment: Treatment) -> str | None:
         return None
     located, seed = attack.scenes.located, attack.scenes.seed
     parts = located.identity, located.window, seed, recognizers, detectors
-    return fingerprint("faces", DETAIL_VERSION, own, *parts)
+    return fingerprint("faces", DETAIL_VERSION, own, list(ATTACKERS), *parts)
 
 
 def _info(face_set: FaceSet, located: Located) -> FaceSetInfo:

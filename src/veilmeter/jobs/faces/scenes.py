@@ -1,15 +1,18 @@
 """Each picture before and after a setting."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeAlias
 
 import cv2
 import numpy as np
 
+from veilmeter.attacks.unscramble import Oracle
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image, to_grey, to_rgb
 from veilmeter.execution import stop_if_cancelled
-from veilmeter.filters import Corners, Setting
+from veilmeter.filters import Context, Corners, Need, Setting
 from veilmeter.jobs.faces.locate import Located
 from veilmeter.jobs.faces.outputs import ToolOutput, lined_up
 from veilmeter.jobs.faces.pictures import Kept, read_picture
@@ -54,9 +57,12 @@ class Scenes:
         image, protected = clear, True
         if isinstance(treatment, Setting):
             image = clear.copy()
-            image[box] = treatment.apply_at(
-                clear, (left, top, right, bottom), frame=row, track=row, seed=self.seed
-            )
+            whole, (x, y) = clear, (0, 0)
+            needs = treatment.filter.needs
+            if needs & (Need.PLACE | Need.WHOLE_FRAME) and located.size[row].prod() > WHOLE_PIXELS:
+                whole, (x, y) = self._converted(read_picture(source, located.window)), around[:2]
+            place = left + x, top + y, right + x, bottom + y
+            image[box] = treatment.apply(whole, place, frame=row, track=row, seed=self.seed)
         elif isinstance(treatment, ToolOutput):
             theirs = self._output(treatment, row)
             image = clear if theirs is None else theirs
@@ -65,6 +71,19 @@ class Scenes:
         known = None if np.isnan(eyes).any() else eyes
         before, after = (Face(i[box], known, bool(located.annotated[row])) for i in (clear, image))
         return Scene(row, image, around[:2], before, after, protected)
+
+    def oracles(self, treatment: Treatment) -> list[Callable[[int], Oracle]]:
+        """The filter with the right seed, or the right frame. A key drawn from both is a secret."""
+        if not isinstance(treatment, Setting) or treatment.filter.needs not in Need.PLACE:
+            return []
+
+        def run(knows_frame: bool, row: int, pixels: Image) -> Image:
+            stop_if_cancelled()
+            frame = row if knows_frame else len(self.located.pictures)
+            corners = tuple(self.located.corners[row].tolist())
+            return treatment.render(Context(pixels, corners, frame, frame, self.seed + knows_frame))
+
+        return [partial(partial, run, knows_frame) for knows_frame in (False, True)]
 
     def _output(self, tool: ToolOutput, row: int) -> Image | None:
         """None unless it is there, readable, and lines up with the original."""
@@ -82,7 +101,10 @@ class Scenes:
         if image.shape[1::-1] != tuple(self.located.size[row]):
             raise InputError(f"{self.located.pictures[row].name} changed meanwhile. Run again.")
         left, top, right, bottom = self._surroundings(row)
-        return np.array((to_rgb if self.located.colour else to_grey)(image[top:bottom, left:right]))
+        return np.array(self._converted(image[top:bottom, left:right]))
+
+    def _converted(self, image: Image) -> Image:
+        return (to_rgb if self.located.colour else to_grey)(image)
 
     def _surroundings(self, row: int) -> Corners:
         width, height = self.located.size[row].tolist()

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from veilmeter.attacks import ATTACKERS
 from veilmeter.execution import Arrays
 from veilmeter.filters import Setting
 from veilmeter.jobs.faces.locate import Located
 from veilmeter.jobs.faces.scenes import Treatment
-from veilmeter.results.faces import ATTACKERS, CLEAR, FaceSize, FacesRow, Recognition, SizeRow
+from veilmeter.results.faces import CLEAR, FaceSize, FacesRow, Recognition, SizeRow
 from veilmeter.results.risk import risk_interval
 from veilmeter.vision.recognize import Recognizer
 
@@ -46,7 +47,7 @@ class Summary:
         ]
 
     def row(self, treatment: Treatment, outcome: Arrays) -> FacesRow:
-        hits, scores = outcome["rank1"], outcome["scores"]
+        hits = outcome["rank1"]
         detection = outcome["detected"].sum(axis=0) / self._probes
         risk = float(hits.mean(axis=2).max())
         # An attacker sees which faces are clear, and takes the best recogniser for those.
@@ -56,10 +57,10 @@ class Summary:
             detection=detection[0],
             intelligibility_loss=self._clear["detected"][:, 0].sum() / self._probes - detection[0],
             detection_by=dict(zip(self._detectors, detection, strict=True)),
-            protection=scores[:, 0].mean(),
-            utility=scores[:, 1].mean(),
-            detail=scores[:, 2].mean(),
-            detail_max=scores[:, 2].max(),
+            protection=outcome["protection"].mean(),
+            utility=outcome["utility"].mean(),
+            detail=outcome["detail"].mean(),
+            detail_max=outcome["detail"].max(),
             risk=risk,
             # Where all faces look the same, chance is no estimate.
             risk_interval=(risk, risk) if outcome["blind"].all() else self._interval(outcome),
@@ -107,6 +108,7 @@ def _names(treatment: Treatment) -> dict[str, Any]:
         name, origin = (CLEAR, "clear") if treatment is None else (treatment.name, "protected")
         return {"filter": name, "setting": name, "strength": None, "unit": None, "origin": origin}
     strengths = {
+        "parameter": treatment.axis_value,
         "share": treatment.share,
         treatment.filter.unit: treatment.native_size,
         "intensity": treatment.intensity,
@@ -117,5 +119,6 @@ def _names(treatment: Treatment) -> dict[str, Any]:
         "setting": str(treatment),
         "strength": strengths.get(unit),
         "unit": unit,
+        "parameter": treatment.axis,
         "origin": "filter",
     }

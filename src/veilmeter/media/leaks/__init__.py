@@ -7,8 +7,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from veilmeter.media.folders import is_still
-from veilmeter.media.leaks.contents import Contents, Leak
 from veilmeter.media.leaks.stills import still_contents
+from veilmeter.media.structure.contents import Contents, Leak
 
 __all__ = ["Leak", "find_leaks"]
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from PIL.ImageFile import ImageFile
 
-from veilmeter.media.leaks import pictures
-from veilmeter.media.leaks.contents import Contents, Data, little, mapped
-from veilmeter.media.leaks.heif import walk_heif
-from veilmeter.media.leaks.tags import read_tags
-from veilmeter.media.leaks.tiff import walk_tiff
 from veilmeter.media.still import opened_still, read_pages
+from veilmeter.media.structure import pictures
+from veilmeter.media.structure.contents import Contents, Data, little, mapped
+from veilmeter.media.structure.heif import walk_heif
+from veilmeter.media.structure.tags import read_tags
+from veilmeter.media.structure.tiff import walk_tiff
 
 _WALKS = {
     "JPEG": pictures.walk_jpeg,

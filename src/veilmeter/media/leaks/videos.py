@@ -11,12 +11,12 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from veilmeter.media.container import main_stream, open_container
-from veilmeter.media.leaks import iso
-from veilmeter.media.leaks.bitstreams import LARGEST_BLOCKS, NalStream, bitstream_of
-from veilmeter.media.leaks.containers import walk_container
-from veilmeter.media.leaks.contents import Contents, Data, mapped
 from veilmeter.media.leaks.raw import ends_in_unread_bytes
-from veilmeter.media.leaks.xmp import XMP
+from veilmeter.media.structure import iso
+from veilmeter.media.structure.bitstreams import LARGEST_BLOCKS, NalStream, bitstream_of
+from veilmeter.media.structure.containers import walk_container
+from veilmeter.media.structure.contents import Contents, Data, mapped
+from veilmeter.media.structure.xmp import XMP
 
 _PLACE = re.compile(r"location|gps|xyz|latitude", re.IGNORECASE)
 #: Tags that describe the encoding, the equipment or the time, and no person, place or camera.

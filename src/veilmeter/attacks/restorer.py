@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import dctn, idctn
 
+from veilmeter.attacks.upright import Uprighter
 from veilmeter.core.images import Image, Size, resized
 from veilmeter.vision.recognize.base import Face
-from veilmeter.vision.recognize.upright import Uprighter
 
 #: The learnt map looks at this many of the lowest frequencies along each axis.
 _COARSE = 32

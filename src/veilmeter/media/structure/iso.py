@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from veilmeter.media.leaks.contents import Contents, Data, big, cut
+from veilmeter.media.structure.contents import Contents, Data, big, cut
 
 _OUTER_BOXES = b"ftyp styp moov mdat meta moof mfra sidx ssix prft pdin".split()
 #: The boxes that hold other boxes, and the children that only say how to play the file, or that

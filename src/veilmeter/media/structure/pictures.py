@@ -2,9 +2,9 @@
 
 import re
 
-from veilmeter.media.leaks import iso
-from veilmeter.media.leaks.contents import Contents, Data, big, cut, little
-from veilmeter.media.leaks.tags import IPTC_LEAK, read_exif_block
+from veilmeter.media.structure import iso
+from veilmeter.media.structure.contents import Contents, Data, big, cut, little
+from veilmeter.media.structure.tags import IPTC_LEAK, read_exif_block
 
 _JPEG_MARKER = re.compile(rb"\xff[^\0\xff\xd0-\xd8\x01]")
 _START_OF_IMAGE, _END_OF_IMAGE, _JPEG_COMMENT = b"\xff\xd8", b"\xff\xd9", b"\xff\xfe"

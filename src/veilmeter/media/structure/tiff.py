@@ -10,7 +10,7 @@ from typing import Literal
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
-from veilmeter.media.leaks.contents import Contents, Data
+from veilmeter.media.structure.contents import Contents, Data
 
 #: The bytes in a value of each type.
 _TYPE_BYTES = {3: 2, 8: 2} | dict.fromkeys([4, 9, 11, 13], 4)

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from veilmeter.media.leaks import iso
-from veilmeter.media.leaks.bitstreams import LARGEST_BLOCKS, bitstream_of
-from veilmeter.media.leaks.contents import Contents, Data, big, cut
-from veilmeter.media.leaks.xmp import XMP
+from veilmeter.media.structure import iso
+from veilmeter.media.structure.bitstreams import LARGEST_BLOCKS, bitstream_of
+from veilmeter.media.structure.contents import Contents, Data, big, cut
+from veilmeter.media.structure.xmp import XMP
 
 #: Each coded item's codec, and the property that holds its decoder's settings.
 _CODECS = {b"hvc1": ("hevc", b"hvcC"), b"av01": ("av1", b"av1C"), b"avc1": ("h264", b"avcC")}

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from veilmeter.media.leaks.contents import Contents, Data, big, little
-from veilmeter.media.leaks.pictures import walk_gif, walk_png, walk_riff
+from veilmeter.media.structure.contents import Contents, Data, big, little
+from veilmeter.media.structure.pictures import walk_gif, walk_png, walk_riff
 
 #: The length of the record at a position; 0 if none starts there.
 RecordLength = Callable[[Data, int], int]

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from veilmeter.media.leaks.contents import Contents, big, free_text
-from veilmeter.media.leaks.pictures import walk_jpeg, walk_png
+from veilmeter.media.structure.contents import Contents, big, free_text
+from veilmeter.media.structure.pictures import walk_jpeg, walk_png
 
 #: Encoders pad a picture to whole blocks of at most this size, across and down, and crop it again.
 #: `tag` is for a crop that the container asks for.

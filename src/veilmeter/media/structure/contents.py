@@ -8,7 +8,7 @@ from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from veilmeter.media.leaks.xmp import XMP, is_bare_projection
+from veilmeter.media.structure.xmp import XMP, is_bare_projection
 
 Data: TypeAlias = bytes | mmap
 

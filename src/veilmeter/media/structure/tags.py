@@ -7,7 +7,7 @@ import PIL.Image
 from PIL.ExifTags import GPS, IFD, TAGS
 from PIL.ExifTags import Base as Tag
 
-from veilmeter.media.leaks.contents import Contents
+from veilmeter.media.structure.contents import Contents
 
 IPTC_LEAK = "extra_data", "IPTC or Photoshop data, with captions or a thumbnail"
 _PHOTOSHOP_LAYERS, _GEOTIFF_TIE_POINTS, _GEOTIFF_TRANSFORM = 37724, 33922, 34264

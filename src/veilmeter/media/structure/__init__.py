@@ -1,0 +1,1 @@
+"""Walks the bytes of media files, and lists what they hold besides the picture."""
