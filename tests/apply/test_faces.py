@@ -42,7 +42,7 @@ def test_numbered_frames_are_tracked(tmp_path, link, withheld):
     result = veilmeter.apply(tmp_path / "in", tmp_path / "out", detector=bright_square, link=link)
     assert [file.outcome for file in result.files].count("withheld") == withheld
     assert {file.boxes_from for file in result.files} == {"tracked faces"}
-    assert not any(np.array(Image.open(f))[20:32, 40:52].any() for f in tmp_path.glob("out/*"))
+    assert not any(np.array(Image.open(f))[20:32, 40:52].any() for f in tmp_path.glob("out/[!.]*"))
 
 
 def test_photos_with_no_other_option(tmp_path, cli, model):
@@ -122,8 +122,8 @@ def test_the_track_file_of_photos_fits_the_same_photos(tmp_path, other, caplog):
     assert ("only its own images" in caplog.text) == (other == "0/first.png")
     result = veilmeter.apply(tmp_path / "in", tmp_path / "out", boxes=tmp_path / "t.txt")
     assert result.exit_status == 1
-    assert sorted(file.name for file in tmp_path.glob("out/*")) == ["b.png", "z.png"]
-    assert all(np.array(Image.open(file)).max() < 255 for file in tmp_path.glob("out/*"))
+    assert sorted(file.name for file in tmp_path.glob("out/[!.]*")) == ["b.png", "z.png"]
+    assert all(np.array(Image.open(file)).max() < 255 for file in tmp_path.glob("out/[!.]*"))
 
 
 def test_keeping_every_track_is_named_as_the_reason_to_withhold():

@@ -14,7 +14,8 @@ from tests.execution.conftest import cluster  # noqa: F401
 from tests.media.clips import encode, everything, scene
 from veilmeter import Boxes, CustomFilter, InputError
 from veilmeter.core.output import LISTING
-from veilmeter.jobs.apply import batch
+from veilmeter.execution import Runner
+from veilmeter.jobs.apply.item import Covering
 from veilmeter.media import open_source
 
 ROW = "1,1,11,11,20,20,1,-1,-1,-1\n"
@@ -132,15 +133,15 @@ def work(monkeypatch):
     class Work(list):
         stop = ()
 
-    done, real = Work(), batch.cover_item
+    done, real = Work(), Covering.cover_item
 
-    def cover_item(item, *arguments, **options):
+    def cover_item(self, item, *arguments, **options):
         if item.name in done.stop:
             raise KeyboardInterrupt
         done.append(item.name)
-        return real(item, *arguments, **options)
+        return real(self, item, *arguments, **options)
 
-    monkeypatch.setattr(batch, "cover_item", cover_item)
+    monkeypatch.setattr(Covering, "cover_item", cover_item)
     return done
 
 
@@ -181,13 +182,14 @@ def test_a_filter_without_a_version_is_never_reused(footage, work, version, redo
 
 
 def test_a_task_that_runs_twice_does_no_harm(footage, monkeypatch):
-    def twice(self, work, chunks, **_):
-        shipped = pickle.loads(pickle.dumps((work, chunks)))
+    def twice(self, work, chunks, key, **_):
         first = [work(chunk) for chunk in chunks]
-        assert first == [shipped[0](chunk) for chunk in shipped[1]]
+        np.testing.assert_equal(
+            first, [work(chunk) for chunk in pickle.loads(pickle.dumps(chunks))]
+        )
         return first
 
-    monkeypatch.setattr(batch.Runner, "map", twice)
+    monkeypatch.setattr(Runner, "resumable", twice)
     assert run().exit_status == 0
 
 

@@ -9,6 +9,7 @@ from tests.pictures import KINDS, pairs, picture, regions
 from veilmeter import InputError, detail, protection, utility
 from veilmeter.metrics.grey import grey_stack
 from veilmeter.metrics.original import Original
+from veilmeter.metrics.registry import measured
 
 
 def skimage_ssim(a, b):
@@ -85,7 +86,7 @@ def test_a_stack_scores_as_its_pictures_do():
     a = picture("photo", 50, 37)
     stack = np.stack([picture(kind, 50, 37, seed=1) for kind in KINDS])
     expected = [[score(a, b) for score in (protection, utility, detail)] for b in stack]
-    assert Original(a).scores(stack).tolist() == expected
+    assert measured(Original(a), stack).tolist() == expected
 
 
 def test_views_and_read_only_arrays():

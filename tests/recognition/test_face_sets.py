@@ -9,7 +9,8 @@ import pytest
 
 from tests.recognition.sets import made_up_people, measure, save, write_people
 from veilmeter import InputError
-from veilmeter.datasets.faces import SetOptions, open_face_set
+from veilmeter.core.options.measuring import SetOptions
+from veilmeter.datasets.faces import open_face_set
 from veilmeter.datasets.faces.research import read_eye_table
 
 

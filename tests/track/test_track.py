@@ -8,9 +8,10 @@ from tests.faces import needs_yunet, paste_face, plain
 from tests.media.clips import encode, scene
 from veilmeter.core.geometry import intersections, iou
 from veilmeter.core.images import to_grey
+from veilmeter.core.options.shared import FindOptions
 from veilmeter.execution import Runner
 from veilmeter.media import open_source
-from veilmeter.pipeline.search import TrackOptions, find_faces
+from veilmeter.pipeline.search import Finder
 from veilmeter.vision.detect import ViolaJones
 
 pytestmark = needs_yunet
@@ -79,7 +80,7 @@ def test_bad_options_are_named(video, tmp_path, cli, option):
 
 
 def test_threads_and_a_cluster_change_nothing(video, cluster):  # noqa: F811
-    alone = find_faces(open_source(video), Runner())
+    alone = Finder.of(FindOptions()).find(open_source(video), Runner()).boxes
     for place in ({"jobs": 1}, {"jobs": 3}, {"scheduler": cluster.address}):
         same(veilmeter.track(video, **place), alone)
 
@@ -143,7 +144,7 @@ def test_evaluate_tracks_only_the_frames_asked_for_and_records_the_detector(vide
 
     result = veilmeter.evaluate(video, filters="blank", detector=corner, frames="10:14")
     assert (len(seen), result.sequences[0].boxes) == (5, 5)
-    assert result.settings["faces"] == TrackOptions(corner).describe()
+    assert result.settings["faces"] == Finder.of(FindOptions(detector=corner)).describe()
 
 
 def test_faceocc1_is_covered_in_every_frame_and_not_too_widely(data):

@@ -10,9 +10,10 @@ import veilmeter
 from tests.faces import needs_yunet, paste_face
 from tests.media.clips import encode, scene
 from veilmeter.core.images import resized
+from veilmeter.core.options.shared import FindOptions
 from veilmeter.execution import Runner
 from veilmeter.media import open_source
-from veilmeter.pipeline.search import TrackOptions, find_faces
+from veilmeter.pipeline.search import Finder
 
 pytestmark = needs_yunet
 
@@ -124,7 +125,7 @@ def test_what_is_stored_for_resuming_tells_nothing_of_how_frames_look():
                 kept.extend(super().resumable(*arguments, **options))
                 return iter(kept)
 
-        find_faces(open_source(frames), Recording(), TrackOptions(lambda image: []))
+        Finder.of(FindOptions(detector=lambda image: [])).find(open_source(frames), Recording())
         return kept
 
     levels = np.random.default_rng(0).integers(30, 120, (12, 4, 4, 3), np.uint8)

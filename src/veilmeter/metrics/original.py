@@ -1,6 +1,4 @@
-"""Measured many outputs against one original region."""
-
-from typing import NamedTuple
+"""Measures many outputs against one original region."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,19 +7,10 @@ from veilmeter.core.images import Image, to_grey
 from veilmeter.metrics.detail import surviving_detail
 from veilmeter.metrics.grey import grey_stack
 from veilmeter.metrics.protection import hellinger, histogram_roots
-from veilmeter.metrics.registry import SCORES
 from veilmeter.metrics.thumbnails import Floats, thumbnails
 from veilmeter.metrics.utility import mean_ssim
 
 Measured = NDArray[np.float64]
-
-
-class Outputs(NamedTuple):
-    """What a measure gets: a stack of filtered pictures, also in grey, and their original."""
-
-    original: "Original"
-    pictures: Image
-    greys: Image
 
 
 class Original:
@@ -36,11 +25,6 @@ class Original:
         self._roots: Measured | None = None
         self._thumbnail: Floats | None = None
 
-    def scores(self, outputs: Image) -> Measured:
-        """A row for each output, and a column for each of `SCORES`."""
-        stack = Outputs(self, outputs, self._greys(outputs))
-        return np.array([measure(stack) for measure in SCORES.values()]).T
-
     def protection(self, outputs: Image) -> Measured:
         if outputs.shape[1:] != self.region.shape:
             raise ValueError(f"{outputs.shape[1:]} is not the original's {self.region.shape}")
@@ -52,17 +36,17 @@ class Original:
 
     def utility(self, outputs: Image) -> Measured:
         out = np.empty(len(outputs))
-        mean_ssim(self.grey, self._greys(outputs), out)
+        mean_ssim(self.grey, self.greys(outputs), out)
         return out
 
     def detail(self, outputs: Image) -> Measured:
         if self._thumbnail is None:
             self._thumbnail = thumbnails(self.grey[None])
         out = np.empty(len(outputs))
-        surviving_detail(np.concatenate([self._thumbnail, thumbnails(self._greys(outputs))]), out)
+        surviving_detail(np.concatenate([self._thumbnail, thumbnails(self.greys(outputs))]), out)
         return out
 
-    def _greys(self, outputs: Image) -> Image:
+    def greys(self, outputs: Image) -> Image:
         # The kernels check no bounds.
         if outputs.shape[1:] not in (self.grey.shape, (*self.grey.shape, 3)):
             raise ValueError(f"{outputs.shape[1:]} is not the original's {self.region.shape}")

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.core.images import Image
+
 if TYPE_CHECKING:
-    from veilmeter.metrics.original import Outputs
+    from veilmeter.metrics.original import Original  # Its kernels are slow to load.
 
 #: From this D on, an informed attacker named half of the faces or more; see docs/detail.md.
 HIGH_DETAIL = 0.4
@@ -73,11 +76,27 @@ DETAIL = Score(
     worse="high",
     worst_of="box",
 )
+
+
+class Outputs(NamedTuple):
+    """What a measure gets: a stack of filtered pictures, also in grey, and their original."""
+
+    original: "Original"
+    pictures: Image
+    greys: Image
+
+
 #: The scores that every kind of result holds.
 CORE_SCORES = PROTECTION, UTILITY, DETAIL
 #: Each score's measure, which gives a finite number for each output of a stack.
-SCORES: dict[Score, Callable[["Outputs"], NDArray[Any]]] = {
+SCORES: dict[Score, Callable[[Outputs], NDArray[Any]]] = {
     PROTECTION: lambda outputs: outputs.original.protection(outputs.pictures),
     UTILITY: lambda outputs: outputs.original.utility(outputs.greys),
     DETAIL: lambda outputs: outputs.original.detail(outputs.greys),
 }
+
+
+def measured(original: "Original", outputs: Image) -> NDArray[np.float64]:
+    """A row for each output of a stack, and a column for each of `SCORES`."""
+    stack = Outputs(original, outputs, original.greys(outputs))
+    return np.array([measure(stack) for measure in SCORES.values()]).T

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from veilmeter.execution import stop_if_cancelled
 from veilmeter.filters import Context, Setting
 from veilmeter.metrics.original import Original
-from veilmeter.metrics.registry import SCORES
+from veilmeter.metrics.registry import SCORES, measured
 
 #: Outputs are scored in stacks of about this size: few calls, and still in the CPU's cache.
 STACK_BYTES = 2**19
@@ -40,7 +40,7 @@ class BoxScorer:
             for start in range(0, len(strengths), at_once):
                 stop_if_cancelled()
                 outputs = setting.render_all(context, strengths[start : start + at_once])
-                parts.append(original.scores(outputs))
+                parts.append(measured(original, outputs))
             context.memo.clear()
         return np.concatenate(parts)[rows]
 

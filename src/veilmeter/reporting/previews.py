@@ -15,7 +15,7 @@ from veilmeter.filters import BUILT_IN, Context, Filter, Need, Setting, needs_of
 from veilmeter.filters.context import FOOTAGE
 from veilmeter.filters.parsing import settings_of
 from veilmeter.metrics.original import Original
-from veilmeter.metrics.registry import CORE_SCORES, SCORES
+from veilmeter.metrics.registry import CORE_SCORES, SCORES, measured
 from veilmeter.portrait import FACE, portrait
 from veilmeter.reporting.figures import MUTED, Panel, label
 from veilmeter.reporting.page import Page, data_url, listed, rich
@@ -130,7 +130,7 @@ def _untouched(context: Context) -> Tile:
     return Tile(
         "original",
         _shrunk(context.region),
-        Original(context.region).scores(context.region[None])[0].tolist(),
+        measured(Original(context.region), context.region[None])[0].tolist(),
     )
 
 
@@ -142,7 +142,7 @@ def _tiles(context: Context, settings: Sequence[Setting]) -> list[Tile]:
         stack = np.array([setting.render(context) for setting in distinct.values()])
     except InputError:
         return []
-    scores = Original(context.region).scores(stack).tolist()
+    scores = measured(Original(context.region), stack).tolist()
     tiles = {
         key: Tile("", _shrunk(picture), values)
         for key, picture, values in zip(distinct, stack, scores, strict=True)

@@ -46,7 +46,8 @@ def check_outputs(
         named = item.folder is None and is_file_target(target)  # Then it may be anybody's.
         for file in item.outputs():
             check_target(file, overwrite=True, inputs=inputs)
-        for file in () if named else clashes(item):
+        # A resumed item is checked in its turn, where it stops no other.
+        for file in () if named or target in resumed else clashes(item):
             own.require(file)
         for file in item.outputs():
             check_target(file, overwrite=overwrite or target in resumed)

@@ -11,7 +11,7 @@ import numpy as np
 
 from veilmeter.core.errors import InputError
 from veilmeter.core.options.publishing import ApplyOptions
-from veilmeter.core.output import Claim, OwnFiles, check_target, claimed, tidy_listing
+from veilmeter.core.output import Claim, OwnFiles, claimed, tidy_listing
 from veilmeter.execution import Runner, fingerprint
 from veilmeter.jobs.apply.earlier import check_outputs, clashes, own_files
 from veilmeter.jobs.apply.item import Covered, Covering
@@ -91,7 +91,8 @@ def _cover_one_of_many(
 ) -> tuple[dict[str, Any], str | None]:
     # Checked again, since the run may have begun hours ago, or a worker may do this item twice.
     for path in clashes(item):
-        check_target(path, overwrite=True, own=own if path in own else OwnFiles())
+        if path not in own:
+            OwnFiles().require(path)  # With the listing as it is now.
     done = covering.cover_item(item, runner, claim, overwrite=True, keep_targets=True)
     return done.outcome.model_dump(), done.targets
 

@@ -10,6 +10,7 @@ from veilmeter.jobs.audit.judging import FINDINGS, judge_target
 from veilmeter.jobs.audit.masks import with_tint
 from veilmeter.metrics.exposure import Finding, lean
 from veilmeter.metrics.original import Original
+from veilmeter.metrics.registry import measured
 from veilmeter.results.audit import STATES
 from veilmeter.vision.align.alignment import FramePair
 from veilmeter.vision.align.comparison import Comparison, Match, thumbnail
@@ -69,7 +70,7 @@ class Judged(NamedTuple):
         if shown := pair.placement.within(box):
             finding, before, after = judge_target(pair.original, pair.placed, shown)
             finding, tint = with_tint(finding, pair.original, pair.placed, shown)
-            scores = Original(before).scores(after[None])[0]
+            scores = measured(Original(before), after[None])[0]
             level = int(after[len(after) // 2, after.shape[1] // 2].max())
             leaning = lean(before, after) if finding is Finding.NOISE else 0.0
         xywh = box[0], box[1], box[2] - box[0], box[3] - box[1]

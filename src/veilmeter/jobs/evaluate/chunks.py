@@ -15,7 +15,7 @@ from veilmeter.execution import Arrays
 from veilmeter.filters import Context, Need, Setting, needs_of
 from veilmeter.jobs.evaluate.sequence import ScoredSequence
 from veilmeter.metrics.original import Original
-from veilmeter.metrics.registry import SCORES
+from veilmeter.metrics.registry import SCORES, measured
 from veilmeter.pipeline.contexts import contexts
 from veilmeter.pipeline.scored import ScoredBoxes
 from veilmeter.pipeline.sweep import BoxScorer
@@ -130,5 +130,5 @@ def _turn_to_decode(targets: ScoredBoxes, rows: range) -> AbstractContextManager
 def _score_patch(region: Image, patch: Image) -> NDArray[np.float64]:
     if region.ndim != patch.ndim:
         region, patch = to_grey(region), to_grey(patch)
-    scores: NDArray[np.float64] = Original(region).scores(patch[None])[0]
+    scores: NDArray[np.float64] = measured(Original(region), patch[None])[0]
     return scores

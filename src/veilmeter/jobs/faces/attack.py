@@ -15,7 +15,7 @@ from veilmeter.jobs.faces.scenes import Scene, Scenes, Treatment
 from veilmeter.jobs.faces.search import still_detected
 from veilmeter.jobs.faces.tally import Floats, Tally, cmc_ranks
 from veilmeter.metrics.original import Original
-from veilmeter.metrics.registry import SCORES
+from veilmeter.metrics.registry import SCORES, measured
 from veilmeter.vision.detect import Detector
 from veilmeter.vision.recognize import Face, Recognizer
 from veilmeter.vision.recognize.base import Features, Matcher
@@ -59,7 +59,7 @@ class Attack:
         ]
         scores, detected, protected, blind, untested = [], [], [], [], []
         for block in self._blocks(probes, treatment):
-            scores += [Original(s.clear.pixels).scores(s.face.pixels[None])[0] for s in block]
+            scores += [measured(Original(s.clear.pixels), s.face.pixels[None])[0] for s in block]
             detected += [self._detected(scene, treatment) for scene in block]
             protected += [scene.protected for scene in block]
             only = knowledge.only_look
