@@ -14,10 +14,10 @@ from veilmeter.core.boxes import Boxes
 from veilmeter.filters import parse_setting
 from veilmeter.media import open_source
 from veilmeter.portrait import portrait
-from veilmeter.rating.database import open_database
-from veilmeter.rating.design import Design
-from veilmeter.rating.plan import draw_plan
-from veilmeter.rating.questions import default_text, read_questions
+from veilmeter.web.study.database import open_database
+from veilmeter.web.study.design import Design
+from veilmeter.web.study.plan import draw_plan
+from veilmeter.web.study.questions import default_text, read_questions
 
 
 def decoded(file):

@@ -11,9 +11,9 @@ from sureal.subjective_model import MosModel
 from sureal.tools.misc import import_json_file
 
 import veilmeter
-from veilmeter.rating.database import Vote, open_database
-from veilmeter.rating.design import Design
-from veilmeter.rating.plan import draw_plan
+from veilmeter.web.study.database import Vote, open_database
+from veilmeter.web.study.design import Design
+from veilmeter.web.study.plan import draw_plan
 
 SETTINGS = "blur@50", "pixelate@20", "mask=0.9"
 

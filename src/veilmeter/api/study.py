@@ -8,22 +8,22 @@ from pathlib import Path
 from time import time_ns
 from typing import TYPE_CHECKING
 
-from veilmeter.core.errors import InputError, require_extra
+from veilmeter.core.errors import InputError
 from veilmeter.core.notes import keeping_notes, note
 from veilmeter.core.options.declare import takes
 from veilmeter.core.options.measuring import StudyOptions
 from veilmeter.core.options.shared import ThreadOptions, WriteOptions
 from veilmeter.core.output import Inputs, staged_folder
-from veilmeter.rating import database, questions
-from veilmeter.rating.design import MEDIA, Design
+from veilmeter.web.study import database, questions
+from veilmeter.web.study.design import MEDIA, Design
 
 if TYPE_CHECKING:
     from veilmeter.api.sequences import PlannedSequence
     from veilmeter.execution import Runner
     from veilmeter.media import SourceLike
     from veilmeter.pipeline.targets import BoxesLike
-    from veilmeter.rating.create import Footage
     from veilmeter.results.study import StudyResult
+    from veilmeter.web.study.create import Footage
 
 DEFAULT_FILTERS = "blur,pixelate,cartoon"
 #: Four trials for each clip: more would tire any rater.
@@ -51,8 +51,8 @@ def create(
     from veilmeter.datasets.sequences import Entry
     from veilmeter.execution import Runner
     from veilmeter.filters import parse_settings
-    from veilmeter.rating.create import create_study
-    from veilmeter.rating.line_ups import Sightings, pictured_people
+    from veilmeter.web.study.create import create_study
+    from veilmeter.web.study.line_ups import Sightings, pictured_people
 
     filters = DEFAULT_FILTERS if options.filters is None else options.filters
     settings = parse_settings(filters, options.intensity)
@@ -111,7 +111,7 @@ def _earlier_study(folder: Path) -> list[Path]:
 
 def _footage(plan: PlannedSequence, runner: Runner) -> Footage:
     from veilmeter.pipeline.scored import scored_boxes
-    from veilmeter.rating.create import Footage
+    from veilmeter.web.study.create import Footage
 
     if plan.thermal or plan.entry.protected:
         note("a study shows only filters, so its thermal or protected footage is left out.")
@@ -142,15 +142,14 @@ def serve(
     port: int = 8000,
     ready: Callable[[str], object] = _announce,
 ) -> None:
-    """Serve a study until Ctrl-C. Needs the extra `study`.
+    """Serve a study until Ctrl-C.
 
     Args:
         host: by default only this machine can connect.
         port: 0 takes any free one.
         ready: is called with the study's secret link. By default it is printed.
     """
-    require_extra("study", "fastapi", "uvicorn")
-    from veilmeter.rating.server import serve
+    from veilmeter.web.study.server import serve
 
     serve(Path(folder), host, port, ready)
 
@@ -168,8 +167,8 @@ def results(
         InputError: the study cannot be read, or nobody has rated a clip.
     """
     from veilmeter.api.publish import measuring
-    from veilmeter.rating.analysis import analyse
-    from veilmeter.rating.export import export_votes
+    from veilmeter.web.study.analysis import analyse
+    from veilmeter.web.study.export import export_votes
 
     study = Path(folder)
     design = Design.read(study)

@@ -26,7 +26,7 @@ from veilmeter.media.writer import write_h264
 from veilmeter.pipeline.contexts import runner_for
 from veilmeter.pipeline.painting import Cover, Painter
 from veilmeter.portrait import FACE, portrait
-from veilmeter.rating.design import POSITIONS, TOP_SCORE, Arrangement
+from veilmeter.web.study.design import POSITIONS, TOP_SCORE, Arrangement
 
 #: Nawaz's background.
 GREY = 130

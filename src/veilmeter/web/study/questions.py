@@ -14,7 +14,7 @@ _KINDS = {str: "text in quotes", bool: "true or false", dict: "a [section]"}
 
 
 def default_text() -> str:
-    return files("veilmeter.rating").joinpath(FILE).read_text(encoding="utf-8")
+    return files("veilmeter.web.study").joinpath(FILE).read_text(encoding="utf-8")
 
 
 def read_questions(folder: Path) -> Questions:

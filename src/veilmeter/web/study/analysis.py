@@ -7,8 +7,6 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from veilmeter.rating.database import Rater, Vote
-from veilmeter.rating.design import Design, Stimulus
 from veilmeter.results.opinions import (
     Floats,
     RaterModel,
@@ -31,6 +29,8 @@ from veilmeter.results.study import (
     SkillRow,
     StudyResult,
 )
+from veilmeter.web.study.database import Rater, Vote
+from veilmeter.web.study.design import Design, Stimulus
 
 #: Below this many raters, BT.500 is reported to call a study informal.
 FORMAL_PANEL = 15

@@ -15,10 +15,10 @@ from veilmeter.media import footage_files, open_source
 from veilmeter.media.still_writer import save_picture
 from veilmeter.pipeline.contexts import contexts
 from veilmeter.pipeline.scored import ScoredBoxes
-from veilmeter.rating.clips import media_name
-from veilmeter.rating.design import Person
 from veilmeter.results.study import CLEAR
 from veilmeter.vision.detect import choose_detector
+from veilmeter.web.study.clips import media_name
+from veilmeter.web.study.design import Person
 
 MOST_PEOPLE = 60
 _HEIGHT = 200

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from veilmeter.core.errors import InputError
-from veilmeter.rating.design import newer_format
-from veilmeter.rating.plan import Trial
+from veilmeter.web.study.design import newer_format
+from veilmeter.web.study.plan import Trial
 
 FILE = "votes.sqlite"
 #: Kept as SQLite's `user_version`.

@@ -4,8 +4,8 @@ from itertools import cycle, pairwise
 from random import Random
 from typing import Literal
 
-from veilmeter.rating.design import Arrangement, Design, MediaName
 from veilmeter.results.base import Model
+from veilmeter.web.study.design import Arrangement, Design, MediaName
 
 #: How often a rater meets each setting in a line-up, if there are people enough.
 _LINE_UPS_PER_SETTING = 3

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from veilmeter.rating.analysis import Ratings
-from veilmeter.rating.database import Rater, Vote
 from veilmeter.results.base import flat, write_csv
 from veilmeter.results.study import StudyResult
+from veilmeter.web.study.analysis import Ratings
+from veilmeter.web.study.database import Rater, Vote
 
 
 def export_votes(

@@ -16,9 +16,9 @@ from veilmeter.filters import Setting
 from veilmeter.jobs.evaluate import ScoredSequence, evaluate_sequences
 from veilmeter.media.timing import DEFAULT_FPS
 from veilmeter.pipeline.scored import ScoredBoxes
-from veilmeter.rating.clips import render_check, render_clip, render_practice, trial_groups
-from veilmeter.rating.design import MEDIA, Clip, Design, Stimulus
-from veilmeter.rating.line_ups import Sightings, render_people, tracked_people
+from veilmeter.web.study.clips import render_check, render_clip, render_practice, trial_groups
+from veilmeter.web.study.design import MEDIA, Clip, Design, Stimulus
+from veilmeter.web.study.line_ups import Sightings, render_people, tracked_people
 
 #: Prolific lets a submission be rejected only on two failed checks.
 ATTENTION_CHECKS = 2

@@ -15,11 +15,11 @@ from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 from starlette.requests import ClientDisconnect
 
-from veilmeter.rating.database import Database, Rater, Vote
-from veilmeter.rating.design import MEDIA, POSITIONS, TOP_SCORE, Design
-from veilmeter.rating.plan import draw_plan
-from veilmeter.rating.questions import Questions
 from veilmeter.results.study import Skill
+from veilmeter.web.study.database import Database, Rater, Vote
+from veilmeter.web.study.design import MEDIA, POSITIONS, TOP_SCORE, Design
+from veilmeter.web.study.plan import draw_plan
+from veilmeter.web.study.questions import Questions
 
 Outcome = TypeVar("Outcome")
 MAX_RATERS = 20_000

@@ -1,33 +1,23 @@
-"""Serves one study until it is interrupted."""
+"""Serves a guarded application until it is interrupted."""
 
 import logging
 import socket
 from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_address
-from pathlib import Path
 
 import uvicorn
 
 from veilmeter.core.errors import InputError
-from veilmeter.rating.app import Study
-from veilmeter.rating.database import open_database
-from veilmeter.rating.design import MEDIA, Design
-from veilmeter.rating.guard import Guard, link_key
-from veilmeter.rating.questions import read_questions
+from veilmeter.web.guard import Guard
 
 
-def serve(folder: Path, host: str, port: int, ready: Callable[[str], object]) -> None:
-    """`ready` gets the study's link once connections are accepted."""
-    design, questions = Design.read(folder), read_questions(folder)
-    for name in sorted(design.media()):
-        if not (folder / MEDIA / name).is_file():
-            raise InputError("is missing. Copy the whole study folder.", folder / MEDIA / name)
-    with open_database(folder, design.id) as database, _listen(host, port) as listener:
-        key = link_key(folder)
+class Server(uvicorn.Server):
+    """Keeps no access log, which would hold addresses and the link."""
+
+    def __init__(self, guard: Guard, listener: socket.socket) -> None:
         config = uvicorn.Config(
-            Guard(Study(folder, design, questions, database).app(), key),
-            # An access log would hold addresses and the link.
+            guard,
             access_log=False,
             log_config=None,
             log_level="error",
@@ -39,13 +29,21 @@ def serve(folder: Path, host: str, port: int, ready: Callable[[str], object]) ->
             timeout_graceful_shutdown=1,
         )
         config.load()
-        ready(f"{_origin(listener)}/{key}/")
-        # Ctrl-C is how a study ends.
+        super().__init__(config)
+        self._listener = listener
+        self.link = f"{_origin(listener)}/{guard.key}/"
+
+    def run_until_stopped(self, ready: Callable[[str], object]) -> None:
+        """Until Ctrl-C or `stop`. `ready` gets the link once connections are accepted."""
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            ready(self.link)
+            self.run([self._listener])
+
+    def stop(self) -> None:
+        self.should_exit = True
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
