@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.core.boxes import UNTRACKED, Boxes
+from veilmeter.core.boxes import UNTRACKED, Boxes, Origin
 from veilmeter.core.errors import InputError
+from veilmeter.core.geometry import grown
 from veilmeter.core.images import Image
 from veilmeter.core.options.publishing import DEFAULT_MARGIN
 from veilmeter.filters import Context, Need, Raster, Setting
@@ -63,9 +64,14 @@ class Painter:
     """Covers the boxes and zones of a source's frames.
 
     Frames may come in any order, unless the filter declares `Need.ORDER`.
+
+    Args:
+        visible: the tracks that stay visible. Margins keep off them; boxes and zones do not.
     """
 
-    def __init__(self, cover: Cover, source: Source, boxes: Boxes) -> None:
+    def __init__(
+        self, cover: Cover, source: Source, boxes: Boxes, visible: Boxes | None = None
+    ) -> None:
         self._cover, self._window = cover, source.window
         self._source, self.needs = source, cover.setting.filter.needs
         #: What the contexts of all frames share.
@@ -78,13 +84,14 @@ class Painter:
             if not _has_pixels(corners):
                 raise InputError(f"the zone {zone} lies outside the frame. Move it.", source.path)
         boxes = boxes[np.argsort(boxes.frame, kind="stable")]
-        reach = cover.margin * boxes.xywh[:, 2:].min(axis=1, keepdims=True)
-        grown = replace(boxes, xywh=(boxes.xywh + reach * [-1, -1, 2, 2]).round(6))
-        corners = grown.corners(source.sizes[boxes.frame], outward=True)
+        reach = cover.margin * boxes.xywh[:, 2:].min(axis=1)
+        padded = replace(boxes, xywh=grown(boxes.xywh, reach).round(6))
+        corners = padded.corners(source.sizes[boxes.frame], outward=True)
         seen = _has_pixels(corners.T)
         #: The rows that have a pixel in their frame once the margin is added.
-        self.boxes, self._grown, self._corners = boxes[seen], grown.xywh[seen], corners[seen]
+        self.boxes, self._grown, self._corners = boxes[seen], padded.xywh[seen], corners[seen]
         self._targets = self.boxes.corners(source.sizes[self.boxes.frame])
+        self._spared = _while_seen(visible).sorted() if visible else boxes[:0]
 
     def paint(self, frame: int, canvas: Canvas) -> float | None:
         """Cover one frame. Returns the highest D of its boxes, unless the cover is the fill."""
@@ -127,9 +134,23 @@ class Painter:
 
     def _place(self, row: int) -> _Place:
         corners, target = self._corners[row].tolist(), self._targets[row].tolist()
-        return _Place(corners, target, self._stencil(row), int(self.boxes.track[row]))
+        stencil = self._sparing(row, self._ellipse(row))
+        return _Place(corners, target, stencil, int(self.boxes.track[row]))
 
-    def _stencil(self, row: int) -> Stencil:
+    def _sparing(self, row: int, stencil: Stencil) -> Stencil:
+        """The stencil, without the part of the margin that lies on a visible track."""
+        if not self._spared:
+            return stencil
+        frame, (start, end) = self.boxes.frame[row], self._corners[row].reshape(2, 2)
+        spared = self._spared[slice(*np.searchsorted(self._spared.frame, [frame, frame + 1]))]
+        painted = np.ones((end - start)[::-1], bool)
+        for boxes, is_painted in (spared, False), (self.boxes[row : row + 1], True):
+            corners = boxes.corners(end, outward=True) - np.tile(start, 2)
+            for left, top, right, bottom in np.maximum(corners, 0):
+                painted[top:bottom, left:right] = is_painted
+        return painted if stencil is None else painted & stencil
+
+    def _ellipse(self, row: int) -> Stencil:
         """Every pixel that touches the ellipse within the grown box, as it was before clipping."""
         if not self._cover.ellipse:
             return None
@@ -180,6 +201,16 @@ class Painter:
 
     def _as_image(self, pixels: NDArray[Any]) -> Image:
         return pixels if pixels.dtype == np.uint8 else windowed(pixels, self._window_of(pixels))
+
+
+def _while_seen(tracks: Boxes) -> Boxes:
+    """Without the rows that extend each track, since someone else may be there."""
+    seen = tracks[tracks.origin != Origin.FILLED]
+    within = np.zeros(len(tracks), bool)
+    for track in np.unique(seen.track):
+        frames, own = seen.frame[seen.track == track], tracks.track == track
+        within |= own & (frames.min() <= tracks.frame) & (tracks.frame <= frames.max())
+    return tracks[within]
 
 
 def _has_pixels(corners: Any) -> Any:

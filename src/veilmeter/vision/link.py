@@ -46,6 +46,10 @@ class Linking:
     short_gap: int
     long_gap: int
     extend: int
+    #: From one search to the next.
+    step: int = 1
+    #: Whether what lies below a box belongs to its look, as clothes do to a face.
+    clothes: bool = False
 
 
 def link(found: Boxes, shot_starts: Rows, frame_count: int, linking: Linking) -> Boxes:
