@@ -1,8 +1,8 @@
 """Veilmeter's own file of targets, which loses nothing of them. docs/targets.md has its layout."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -13,7 +13,7 @@ from veilmeter.annotations.json import FrameNumber, Measure, parse_json, shaped
 from veilmeter.annotations.rows import check_count
 from veilmeter.core.boxes import UNTRACKED, Boxes, Origin
 from veilmeter.core.errors import InputError
-from veilmeter.core.targets import Targets
+from veilmeter.core.targets import Settled, Targets
 
 FORMAT = 1
 _Side = Annotated[Measure, Field(ge=0)]
@@ -53,6 +53,9 @@ class _File:
     searched: list[str] = field(default_factory=list)
     zones: list[tuple[Measure, Measure, _Side, _Side]] = field(default_factory=list)
     dismissed: list[_Track] = field(default_factory=list)
+    settled: list[Settled] = field(default_factory=list)
+    reviewer: str = ""
+    imported: list[str] = field(default_factory=list)
 
 
 class StoredTargets(NamedTuple):
@@ -75,6 +78,8 @@ def parse_targets(text: str, path: Path) -> StoredTargets:
     for track in stored.tracks:
         if track.visible != (track.id in visible):
             raise InputError(f"a visible track needs an id of its own, not {track.id}.", path)
+    if stored.sha256 is None:  # What was judged of one recording says nothing of another.
+        stored = replace(stored, dismissed=[], settled=[], reviewer="")
     targets = Targets(
         _boxes(stored.tracks, path),
         (path.name,),
@@ -82,6 +87,11 @@ def parse_targets(text: str, path: Path) -> StoredTargets:
         visible,
         tuple(stored.zones),
         _boxes(stored.dismissed, path),
+        {each.id: each.note for each in stored.dismissed if each.note and each.id is not None},
+        tuple(stored.settled),
+        stored.reviewer,
+        tuple(stored.imported),
+        stored.sha256,
     )
     return StoredTargets(targets, stored.sha256, [t.id or 0 for t in named if t.keyframes])
 
@@ -105,12 +115,28 @@ def _boxes(tracks: list[_Track], path: Path) -> Boxes:
 
 def dump_targets(targets: Targets, sha256: str | None) -> str:
     """The file's text, with a line for each box so that people can edit it."""
+    tracks = dump_tracks(targets.boxes, targets.visible, visible=True)
+    dismissed = dump_tracks(targets.dismissed, targets.dismissal_notes, visible=False)
+    return "".join(file_parts(targets, sha256, tracks, dismissed))
+
+
+def file_parts(
+    targets: Targets, sha256: str | None, tracks: Iterable[str], dismissed: Iterable[str]
+) -> Iterator[str]:
+    """The file's text in pieces, with entries from `dump_tracks` in place of the targets' boxes."""
     head = {"format": FORMAT, "kind": "targets", "sha256": sha256}
-    lines = json.dumps(head | {"searched": targets.searched, "zones": targets.zones})[:-1]
-    for key, boxes in (("tracks", targets.boxes), ("dismissed", targets.dismissed)):
-        tracks = _tracks(boxes, targets if key == "tracks" else Targets())
-        lines += f',\n"{key}": [' + ",".join(tracks) + "]"
-    return lines + "}\n"
+    review = {"reviewer": targets.reviewer, "imported": targets.imported}
+    head |= {key: value for key, value in review.items() if value}
+    yield json.dumps(head | {"searched": targets.searched, "zones": targets.zones})[:-1]
+    lists = {"tracks": tracks, "dismissed": dismissed}
+    if targets.settled:
+        lists["settled"] = (f"\n {json.dumps(asdict(each))}" for each in targets.settled)
+    for key, entries in lists.items():
+        yield f',\n"{key}": ['
+        for number, entry in enumerate(entries):
+            yield from (",", entry) if number else (entry,)
+        yield "]"
+    yield "}\n"
 
 
 def write_targets(texts: Mapping[str, str], folder: Path) -> None:
@@ -120,7 +146,8 @@ def write_targets(texts: Mapping[str, str], folder: Path) -> None:
         (folder / f"{name}.json").write_text(text, encoding="utf-8")
 
 
-def _tracks(boxes: Boxes, targets: Targets) -> Iterator[str]:
+def dump_tracks(boxes: Boxes, notes: Mapping[int, str], *, visible: bool) -> Iterator[str]:
+    """An entry for each track. `visible` says whether those in `notes` stay visible."""
     kinds = np.unique(boxes.labels.astype(str), return_inverse=True)[1]
     order = np.lexsort((boxes.frame, kinds, boxes.track))
     starts = np.flatnonzero(np.diff(np.c_[boxes.track, kinds][order], axis=0).any(axis=1)) + 1
@@ -128,8 +155,8 @@ def _tracks(boxes: Boxes, targets: Targets) -> Iterator[str]:
     for own in (boxes[rows] for rows in np.split(order, starts) if len(rows)):
         id = int(own.track[0])
         head = {"id": None if id == UNTRACKED else id, "kind": own.labels[0]}
-        if id in targets.visible:
-            head |= {"visible": True, "note": targets.visible[id]}
+        if id in notes:
+            head |= ({"visible": True} if visible else {}) | {"note": notes[id]}
         if np.ptp(own.frame) >= len(np.unique(own.frame)):
             head["keyframes"] = False
         columns = own.frame, own.xywh, own.origin, own.score, own.ignore

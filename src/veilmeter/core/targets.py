@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -10,6 +10,24 @@ from veilmeter.core.boxes import UNTRACKED, Boxes
 
 #: Left, top, width and height.
 Zone: TypeAlias = tuple[float, ...]
+#: Why a review asks about a place, likeliest mistake first.
+Reason: TypeAlias = Literal["exposed", "doubt", "faceless", "gap", "end", "weak"]
+Decision: TypeAlias = Literal["cover", "keep", "dismiss", "fine"]
+
+
+@dataclass(frozen=True)
+class Settled:
+    """A reviewer's answer to one question of the queue. It waives nothing in an audit."""
+
+    reason: Reason
+    decision: Decision
+    first: int
+    last: int
+    box: tuple[float, float, float, float]
+    track: int | None = None
+    note: str = ""
+    #: The hash of the output whose audit raised the question, if one did.
+    output: str = ""
 
 
 def _no_boxes() -> Boxes:
@@ -32,6 +50,14 @@ class Targets:
     zones: tuple[Zone, ...] = ()
     #: An audit's doubts that someone has looked at, and found to be nothing.
     dismissed: Boxes = field(default_factory=_no_boxes)
+    #: By the id of rows in `dismissed`, which is one for each decision.
+    dismissal_notes: Mapping[int, str] = field(default_factory=dict)
+    settled: tuple[Settled, ...] = ()
+    reviewer: str = ""
+    #: The hashes of the box files that a review has taken in, so that it takes none twice.
+    imported: tuple[str, ...] = ()
+    #: The hash of the footage, as their file states it.
+    made_for: str | None = None
 
     @property
     def hidden(self) -> Boxes:
@@ -56,23 +82,47 @@ class Targets:
             own = boxes[slice(*np.searchsorted(boxes.frame, [frames.start, frames.stop]))]
             return replace(own, frame=own.frame - frames.start)
 
-        return replace(self, boxes=cut(self.boxes), dismissed=cut(self.dismissed))
+        settled = tuple(
+            replace(each, first=each.first - frames.start, last=each.last - frames.start)
+            for each in self.settled
+            if each.first in frames
+        )
+        return replace(self, boxes=cut(self.boxes), dismissed=cut(self.dismissed), settled=settled)
 
     @classmethod
     def joined(cls, parts: Sequence["Targets"]) -> "Targets":
         """All of them. A part that uses an earlier one's ids gets higher ones."""
         whole, *others = parts
         for part in others:
-            ids = whole.boxes.track[whole.boxes.track != UNTRACKED]
-            own = part.boxes.track[part.boxes.track != UNTRACKED]
-            shift = int(ids.max() + 1 - own.min()) if np.isin(own, ids).any() else 0
-            track = np.where(part.boxes.track == UNTRACKED, UNTRACKED, part.boxes.track + shift)
+            boxes, shift = _after(whole.boxes, part.boxes)
+            dismissed, later = _after(whole.dismissed, part.dismissed)
+            settled = (
+                each if each.track is None else replace(each, track=each.track + shift)
+                for each in part.settled
+            )
             whole = cls(
-                Boxes.joined([whole.boxes, replace(part.boxes, track=track)]).sorted(),
+                boxes,
                 whole.sources + part.sources,
                 tuple(dict.fromkeys(whole.searched + part.searched)),
-                {**whole.visible, **{id + shift: note for id, note in part.visible.items()}},
+                {**whole.visible, **_shifted(part.visible, shift)},
                 tuple(dict.fromkeys(whole.zones + part.zones)),
-                Boxes.joined([whole.dismissed, part.dismissed]).sorted(),
+                dismissed,
+                {**whole.dismissal_notes, **_shifted(part.dismissal_notes, later)},
+                (*whole.settled, *settled),
+                ", ".join(dict.fromkeys(filter(None, [whole.reviewer, part.reviewer]))),
+                whole.imported + part.imported,
+                whole.made_for or part.made_for,
             )
         return whole
+
+
+def _after(first: Boxes, second: Boxes) -> tuple[Boxes, int]:
+    """The rows of both, and what was added to the ids of the second so that none is shared."""
+    ids, own = (boxes.track[boxes.track != UNTRACKED] for boxes in (first, second))
+    shift = int(ids.max() + 1 - own.min()) if np.isin(own, ids).any() else 0
+    track = np.where(second.track == UNTRACKED, UNTRACKED, second.track + shift)
+    return Boxes.joined([first, replace(second, track=track)]).sorted(), shift
+
+
+def _shifted(notes: Mapping[int, str], shift: int) -> dict[int, str]:
+    return {id + shift: note for id, note in notes.items()}
