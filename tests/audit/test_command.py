@@ -17,7 +17,7 @@ from veilmeter.core.boxes import Boxes
 from veilmeter.jobs.audit import job
 from veilmeter.jobs.audit.search import Search
 from veilmeter.media import open_source
-from veilmeter.vision.detect import Faces
+from veilmeter.vision.detect import Detections
 
 FRAMES, BOXES = clip(8)
 
@@ -247,7 +247,7 @@ def test_a_face_that_the_edge_cuts_in_half_does_not_pass(detector):
 @pytest.mark.parametrize(("score", "verdict"), [(0.75, "inconclusive"), (0.6, "pass")])
 def test_what_only_the_search_found_counts_without_given_boxes_too(score, verdict, monkeypatch):
     (frame,) = with_small_face(FRAMES[:1])
-    monkeypatch.setattr(Search, "__call__", lambda *_: Faces.of([[257, 171, 19, 23]], [score]))
+    monkeypatch.setattr(Search, "__call__", lambda *_: Detections.of([[257, 171, 19, 23]], [score]))
     tracked = [[*BOXES.xywh[0], 0.95]]
     result = veilmeter.audit(frame, treated([frame], BOXES[:1]), detector=lambda _: tracked)
     assert result.verdict == verdict

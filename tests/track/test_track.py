@@ -87,7 +87,7 @@ def test_threads_and_a_cluster_change_nothing(video, cluster):  # noqa: F811
 
 def test_chunks_change_nothing(video, monkeypatch):
     usual = veilmeter.track(video)
-    monkeypatch.setattr("veilmeter.pipeline.search.CHUNK_PIXELS", 1)
+    monkeypatch.setattr("veilmeter.pipeline.search.chunks.CHUNK_PIXELS", 1)
     same(veilmeter.track(video), usual)
 
 

@@ -137,7 +137,7 @@ def test_what_is_stored_for_resuming_tells_nothing_of_how_frames_look():
 
 @pytest.mark.parametrize("chunk_pixels", [1, 2e8])
 def test_a_cut_is_found_wherever_chunks_end(chunk_pixels, monkeypatch):
-    monkeypatch.setattr("veilmeter.pipeline.search.CHUNK_PIXELS", chunk_pixels)
+    monkeypatch.setattr("veilmeter.pipeline.search.chunks.CHUNK_PIXELS", chunk_pixels)
     frames = scene(21, 160, 120) + scene(19, 160, 120, seed=1)
     frames[10] = np.full_like(frames[10], 255)
     tracks = veilmeter.track(frames, detector=lambda image: [(5, 5, 30, 30)], link=True)

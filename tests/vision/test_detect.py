@@ -11,7 +11,7 @@ from veilmeter.core.errors import InputError
 from veilmeter.core.geometry import iou
 from veilmeter.core.images import to_grey
 from veilmeter.portrait import portrait
-from veilmeter.vision.detect import Faces, ViolaJones, YuNet, choose_detector
+from veilmeter.vision.detect import Detections, ViolaJones, YuNet, choose_detector
 from veilmeter.vision.detect.second_look import turned_look
 from veilmeter.vision.models import YUNET
 
@@ -81,20 +81,22 @@ def test_viola_jones_is_opencvs():
 
 def test_distinct_drops_repeats_and_parts_but_keeps_neighbours():
     boxes = [[1, 0, 10, 10], [0, 0, 10, 10], [2, 2, 3, 3], [7, 0, 10, 10]]
-    kept = Faces.of(boxes, [0.8, 0.9, 0.7, 0.6]).distinct()
+    kept = Detections.of(boxes, [0.8, 0.9, 0.7, 0.6]).distinct()
     assert kept.score.tolist() == [0.9, 0.6]
 
 
 def test_distinct_in_a_crowd(rng):
-    faces = Faces.of([(20 * i, 0, 10, 10) for i in range(300)], rng.uniform(0.6, 1, 300))
-    parts = Faces.of(faces.xywh * [1, 1, 0.3, 0.3], 0.5)
-    assert np.array_equal(Faces.joined([parts, faces]).distinct().score, -np.sort(-faces.score))
+    faces = Detections.of([(20 * i, 0, 10, 10) for i in range(300)], rng.uniform(0.6, 1, 300))
+    parts = Detections.of(faces.xywh * [1, 1, 0.3, 0.3], 0.5)
+    assert np.array_equal(
+        Detections.joined([parts, faces]).distinct().score, -np.sort(-faces.score)
+    )
 
 
 def test_a_doubtful_box_yields_to_a_nearly_as_sure_one_only():
     boxes = [[0, 0, 8, 10], [0, 0, 10, 10]]
-    assert Faces.of(boxes, [0.9, 0.8]).distinct([True, False]).score.tolist() == [0.8]
-    assert Faces.of(boxes, [0.9, 0.2]).distinct([True, False]).score.tolist() == [0.9]
+    assert Detections.of(boxes, [0.9, 0.8]).distinct([True, False]).score.tolist() == [0.8]
+    assert Detections.of(boxes, [0.9, 0.2]).distinct([True, False]).score.tolist() == [0.9]
 
 
 @needs_yunet

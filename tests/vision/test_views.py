@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.faces import plain
 from tests.media.clips import scene
 from veilmeter.core.images import to_grey
-from veilmeter.vision.detect import Faces
+from veilmeter.vision.detect import Detections
 from veilmeter.vision.views import Geometry, search_views
 from veilmeter.vision.views.fields import fields
 from veilmeter.vision.views.pixels import square_pixels
@@ -22,7 +22,7 @@ RED = (255, 0, 0)
 
 def red_blob(image):
     red = (image[..., 0] > 200) & (image[..., 1] < 50)
-    return Faces.of(cv2.boundingRect(red.view(np.uint8)) if red.any() else [])
+    return Detections.of(cv2.boundingRect(red.view(np.uint8)) if red.any() else [])
 
 
 def painted(found, shape, slack=0):
@@ -35,7 +35,7 @@ def painted(found, shape, slack=0):
 
 
 def test_an_ordinary_frame_is_searched_once_and_its_answer_is_untouched():
-    frame, seen, answer = scene(1, 320, 180)[0], [], Faces.of([[1, 2, 30, 40], [2, 2, 30, 40]])
+    frame, seen, answer = scene(1, 320, 180)[0], [], Detections.of([[1, 2, 30, 40], [2, 2, 30, 40]])
     assert search_views(frame, lambda x: seen.append(x) or answer, Geometry(12 / 11)) is answer
     assert len(seen) == 1
 
@@ -60,7 +60,7 @@ def test_each_field_gives_the_place_at_its_own_moment(quarter_turns):
     frame = np.rot90(frame, quarter_turns).copy()
     boxes = [view.back(red_blob(view.image)) for view in fields(frame, Geometry())]
     assert [tuple(box.xywh[0, 2:] // 8) for box in boxes] == [(3, 3)] * 2
-    assert painted(Faces.joined(boxes), frame.shape, 1)[frame[..., 1] == 0].all()
+    assert painted(Detections.joined(boxes), frame.shape, 1)[frame[..., 1] == 0].all()
 
 
 @pytest.mark.parametrize(("shape", "size"), [(2, (200, 60)), (0.5, (100, 120)), (1e6, (400, 60))])
@@ -115,7 +115,7 @@ def test_any_picture_can_be_searched(width, height, seed, grey):
     def find(view):
         assert view.dtype == np.uint8
         assert view.size
-        return Faces.of([0, 0, *view.shape[1::-1]])
+        return Detections.of([0, 0, *view.shape[1::-1]])
 
     found = search_views(to_grey(image) if grey else image, find, geometry, lambda *_: [1])
     assert np.isfinite(found.xywh).all()

@@ -20,9 +20,9 @@ from veilmeter.vision.align.alignment import Alignment, FramePair
 from veilmeter.vision.align.comparison import Match
 from veilmeter.vision.align.picture import reduced
 from veilmeter.vision.detect import (
+    Detections,
     Detector,
     DetectorLike,
-    Faces,
     ViolaJones,
     YuNet,
     choose_detector,
@@ -66,11 +66,11 @@ class Search:
     def name(self) -> str:
         return "YuNet and Viola-Jones" if self.closer else str(self.first.describe()["detector"])
 
-    def __call__(self, image: Image, geometry: Geometry, turn: int | None) -> Faces:
+    def __call__(self, image: Image, geometry: Geometry, turn: int | None) -> Detections:
         """A video's frames take the four slower passes in `turn`; a still gets them all."""
         found = [search_views(image, self._in_view, geometry)]
         if self.closer is None:
-            return Faces.of(found[0].xywh)
+            return Detections.of(found[0].xywh)
         if turn in (None, 0):
             small = reduced(image, CASCADE_SIDE)
             faces = ViolaJones(2, 1.2, "frontalface_alt2")(small)
@@ -81,16 +81,16 @@ class Search:
             faces = self._confirmed(view.image, YuNet(0.5, graph=self.closer.graph)(view.image))
             # A turned picture offers new things to mistake, so only a plain face counts.
             found.append(view.back(faces[faces.score >= PLAIN]).mapped(len(image) / len(small)))
-        return Faces.joined(found).distinct()
+        return Detections.joined(found).distinct()
 
-    def _in_view(self, image: Image) -> Faces:
+    def _in_view(self, image: Image) -> Detections:
         faces = self.first(image)
         if self.closer is None:
             return faces
         plain = faces.score >= PLAIN
-        return Faces.joined([faces[plain], self._confirmed(image, faces[~plain])])
+        return Detections.joined([faces[plain], self._confirmed(image, faces[~plain])])
 
-    def _confirmed(self, image: Image, faces: Faces) -> Faces:
+    def _confirmed(self, image: Image, faces: Detections) -> Detections:
         """With the score of the closer looks, which is high for a face at any size."""
         scores = np.array([self._closer_score(image, xywh, 0) for xywh in faces.xywh])
         wide = faces.xywh[:, 2] >= NARROWEST_TILTED
@@ -98,7 +98,7 @@ class Search:
             tilted = max(self._closer_score(image, faces.xywh[row], tilt) for tilt in TILTS)
             if tilted >= PLAIN:
                 scores[row] = tilted
-        return Faces.of(faces.xywh, scores)[scores >= POSSIBLE]
+        return Detections.of(faces.xywh, scores)[scores >= POSSIBLE]
 
     def _closer_score(self, image: Image, xywh: NDArray[np.float64], tilt: float) -> float:
         assert self.closer is not None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from veilmeter.core.geometry import intersections, iou
 from veilmeter.core.images import Image, to_grey
 from veilmeter.datasets.faces.model import EyePixels
-from veilmeter.vision.detect import Detector, Faces, ViolaJones
+from veilmeter.vision.detect import Detections, Detector, ViolaJones
 from veilmeter.vision.recognize.base import USUAL_EYES
 
 #: A face is still detected if its box overlaps the clear one this much.
@@ -46,7 +46,7 @@ def find_subject(
     Its box is the given one, else that of the first detector that finds it.
     """
     place = np.full(4, np.nan) if eyes is None else _box_around(np.reshape(eyes, (2, 2)))
-    found: dict[int, Faces] = {}
+    found: dict[int, Detections] = {}
     rivalled = False
     # Viola-Jones sees faces in collars and walls, so any other detector says where to look.
     for number, detector in sorted(
@@ -62,7 +62,7 @@ def find_subject(
             others = iou(likely.xywh, place) < SAME_SUBJECT
             rivalled = bool((prominence[others] >= RIVAL * prominence.max()).any())
         found[number] = faces
-    own = Faces.joined([_nearest(found[number], place) for number in range(len(detectors))])
+    own = Detections.joined([_nearest(found[number], place) for number in range(len(detectors))])
     boxes = own.xywh[np.isfinite(own.xywh[:, 0])]
     points = own.landmarks[np.isfinite(own.landmarks[:, 0, 0]), :2]
     return Subject(
@@ -80,7 +80,7 @@ def still_detected(detector: Detector, image: Image, clear: Box, box: Box) -> bo
     return bool((iou(_detect(detector, image, box, clear).xywh, clear) >= SAME_PLACE).any())
 
 
-def _detect(detector: Detector, image: Image, box: Box | None, expected: Box) -> Faces:
+def _detect(detector: Detector, image: Image, box: Box | None, expected: Box) -> Detections:
     if isinstance(detector, ViolaJones) and np.isfinite(expected[2]):
         detector = _OfOneSize(**asdict(detector), side=expected[2])
     if box is None or tuple(box) != (0, 0, *image.shape[1::-1]):
@@ -91,10 +91,10 @@ def _detect(detector: Detector, image: Image, box: Box | None, expected: Box) ->
     return detector(np.asarray(padded)).mapped(shift=-margin)
 
 
-def _nearest(faces: Faces, place: Box) -> Faces:
+def _nearest(faces: Detections, place: Box) -> Detections:
     overlaps = iou(faces.xywh, place)
     if not (overlaps >= SAME_SUBJECT).any():
-        return Faces.of(np.full(4, np.nan))
+        return Detections.of(np.full(4, np.nan))
     return faces[np.array([overlaps.argmax()])]
 
 
@@ -103,7 +103,7 @@ def _box_around(eyes: NDArray[np.float64]) -> Box:
     return np.array([*(eyes.mean(axis=0) - side * USUAL_EYES.mean(axis=0)), side, side])
 
 
-def _prominence(faces: Faces, image: Image) -> NDArray[np.float64]:
+def _prominence(faces: Detections, image: Image) -> NDArray[np.float64]:
     """Large, sure and central."""
     centres = (faces.xywh[:, :2] + faces.xywh[:, 2:] / 2) / image.shape[1::-1]
     return np.asarray(faces.xywh[:, 2] * faces.score * (1 - np.linalg.norm(centres - 0.5, axis=1)))
@@ -115,11 +115,11 @@ class _OfOneSize(ViolaJones):
 
     side: float = 0
 
-    def __call__(self, image: Image) -> Faces:
+    def __call__(self, image: Image) -> Detections:
         loaded = vars(_per_thread)
         if self.cascade not in loaded:
             loaded[self.cascade] = cv2.CascadeClassifier(str(self._file))
         least = (int(0.6 * self.side),) * 2
         search = loaded[self.cascade].detectMultiScale
         boxes = search(to_grey(image), self.scale_step, self.neighbours, minSize=least)
-        return Faces.of(sorted(map(tuple, boxes)))
+        return Detections.of(sorted(map(tuple, boxes)))

@@ -12,7 +12,7 @@ from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image, to_rgb
 from veilmeter.core.options.shared import DEFAULT_DETECTOR
 from veilmeter.core.plugins import load_plugin
-from veilmeter.vision.detect.base import Detector, Faces
+from veilmeter.vision.detect.base import Detections, Detector
 from veilmeter.vision.detect.viola_jones import ViolaJones
 from veilmeter.vision.detect.yunet import NARROWEST, YuNet
 
@@ -68,7 +68,7 @@ class _UsersDetector(Detector):
     def describe(self) -> dict[str, str | float | None]:
         return {"detector": self.name, "model": None, "sha256": None, "threshold": self.threshold}
 
-    def __call__(self, image: Image) -> Faces:
+    def __call__(self, image: Image) -> Detections:
         function, copy = self._function(), np.array(to_rgb(image))
         try:
             if getattr(function, "thread_safe", False):
@@ -80,17 +80,17 @@ class _UsersDetector(Detector):
             raise InputError(
                 f"the detector {self.name!r} failed: {type(error).__name__}: {error}"
             ) from error
-        faces = answer if isinstance(answer, Faces) else self._faces(answer)
+        faces = answer if isinstance(answer, Detections) else self._faces(answer)
         faces = faces[faces.score >= self.threshold]
         return faces[np.argsort(-faces.score, kind="stable")]
 
-    def _faces(self, answer: object) -> Faces:
+    def _faces(self, answer: object) -> Detections:
         try:
             rows = np.asarray(answer, np.float64)
         except (TypeError, ValueError):
             rows = np.array(np.nan)
         if not rows.size:
-            return Faces.of([])
+            return Detections.of([])
         if not (
             rows.shape[1:] in [(4,), (5,)]
             and np.isfinite(rows).all()
@@ -102,4 +102,4 @@ class _UsersDetector(Detector):
                 "each face: left, top, a positive width and height, and perhaps a score from 0 "
                 "to 1."
             )
-        return Faces.of(rows[:, :4], rows[:, 4] if rows.shape[1] == 5 else 1.0)
+        return Detections.of(rows[:, :4], rows[:, 4] if rows.shape[1] == 5 else 1.0)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from veilmeter.core.images import Image
-from veilmeter.vision.detect.base import Faces
+from veilmeter.vision.detect.base import Detections
 from veilmeter.vision.models import YUNET, open_session
 
 #: The spacing of the network's three grids of answers. Its input is a multiple of the last.
@@ -30,7 +30,7 @@ def graph_of_any_size() -> bytes:
     return model[:start] + re.sub(rb"(\n[\x02\x03])\x08", b"\\1\x20", model[start:])
 
 
-def one_pass(graph: bytes, image: Image, threshold: float) -> Faces:
+def one_pass(graph: bytes, image: Image, threshold: float) -> Detections:
     """Every answer of the network above the threshold, at the picture's own scale."""
     height, width = image.shape[:2]
     grid = STRIDES[-1]
@@ -43,10 +43,10 @@ def one_pass(graph: bytes, image: Image, threshold: float) -> Faces:
         _decoded(threshold, stride, blob.shape[3] // stride, *outputs[index :: len(STRIDES)])
         for index, stride in enumerate(STRIDES)
     ]
-    return Faces.joined([faces for faces in found if faces is not None])
+    return Detections.joined([faces for faces in found if faces is not None])
 
 
-def _decoded(threshold: float, stride: int, columns: int, *outputs: Any) -> Faces | None:
+def _decoded(threshold: float, stride: int, columns: int, *outputs: Any) -> Detections | None:
     is_face, is_object, boxes, points = outputs
     squared = (is_face * is_object).ravel()
     cells = np.flatnonzero(squared >= threshold**2)
@@ -55,8 +55,9 @@ def _decoded(threshold: float, stride: int, columns: int, *outputs: Any) -> Face
     cell = np.stack(np.divmod(cells, columns)[::-1], axis=1)
     box = boxes[0, cells].astype(np.float64)
     size = np.exp(box[:, 2:])
-    return Faces(
+    return Detections(
         np.hstack([cell + box[:, :2] - size / 2, size]) * stride,
         np.sqrt(squared[cells], dtype=np.float64),
         (cell[:, None] + points[0, cells].reshape(-1, 5, 2)) * stride,
+        np.full(len(cells), "", object),
     )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from veilmeter.core.geometry import iou
 from veilmeter.core.images import Image
-from veilmeter.vision.detect.base import Faces
+from veilmeter.vision.detect.base import Detections
 from veilmeter.vision.detect.network import one_pass
 
 #: A face is shown this wide. Most real ones are then clear, and few false alarms are.
@@ -22,15 +22,19 @@ _SAME_PLACE = 0.3
 _BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
-def upright_look(graph: bytes, image: Image, xywh: NDArray[np.float64], threshold: float) -> Faces:
+def upright_look(
+    graph: bytes, image: Image, xywh: NDArray[np.float64], threshold: float
+) -> Detections:
     """The faces at these boxes that reach the threshold."""
-    return Faces.joined(list(_looks(graph, image, xywh, threshold, UPRIGHT_CELL, [0])))
+    return Detections.joined(list(_looks(graph, image, xywh, threshold, UPRIGHT_CELL, [0])))
 
 
-def turned_look(graph: bytes, image: Image, xywh: NDArray[np.float64], threshold: float) -> Faces:
+def turned_look(
+    graph: bytes, image: Image, xywh: NDArray[np.float64], threshold: float
+) -> Detections:
     """The same, for faces that lie on either side or upside down."""
     looks = _looks(graph, image, _squares(xywh), threshold, TURNED_CELL, [1, 2, 3])
-    return Faces.joined(list(looks))
+    return Detections.joined(list(looks))
 
 
 def scores_by_turn(
@@ -62,11 +66,11 @@ def _looks(
     threshold: float,
     cell: int,
     quarter_turns: Sequence[int],
-) -> Iterator[Faces]:
+) -> Iterator[Detections]:
     for start in range(0, len(xywh), _AT_ONCE):
         boxes = xywh[start : start + _AT_ONCE]
         mosaic, places = _mosaic(image, boxes, cell)
-        seen = Faces.joined([_turned_pass(graph, mosaic, threshold, n) for n in quarter_turns])
+        seen = Detections.joined([_turned_pass(graph, mosaic, threshold, n) for n in quarter_turns])
         scores = np.where(iou(places[:, None], seen.xywh) > _SAME_PLACE, seen.score, 0)
         for row in np.flatnonzero(scores.any(axis=1)):
             scale = boxes[row, 2] / SHOWN_WIDTH
@@ -74,7 +78,7 @@ def _looks(
             yield best.mapped(scale, boxes[row, :2] - places[row, :2] * scale)
 
 
-def _turned_pass(graph: bytes, image: Image, threshold: float, quarter_turns: int) -> Faces:
+def _turned_pass(graph: bytes, image: Image, threshold: float, quarter_turns: int) -> Detections:
     """The faces that show once the picture is turned anticlockwise, in its own pixels."""
     turned = np.ascontiguousarray(np.rot90(image, quarter_turns))
     size = turned.shape[1], turned.shape[0]

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from veilmeter.core.images import Image, resized, to_grey
-from veilmeter.vision.detect.base import Detector, Faces
+from veilmeter.vision.detect.base import Detections, Detector
 
 #: The cascade keeps some 50 bytes for each pixel, so a larger picture is shrunk to this many.
 MAX_PIXELS = 3840 * 2160
@@ -44,7 +44,7 @@ class ViolaJones(Detector):
             "scale_step": self.scale_step,
         }
 
-    def __call__(self, image: Image) -> Faces:
+    def __call__(self, image: Image) -> Detections:
         loaded = vars(_per_thread)
         if self.cascade not in loaded:
             loaded[self.cascade] = cv2.CascadeClassifier(str(self._file))
@@ -55,5 +55,5 @@ class ViolaJones(Detector):
         boxes, votes = loaded[self.cascade].detectMultiScale2(
             grey, self.scale_step, self.neighbours
         )
-        faces = Faces.of(boxes).mapped(shrink)
+        faces = Detections.of(boxes).mapped(shrink)
         return faces[np.lexsort((*faces.xywh.T, -np.asarray(votes, np.int64).ravel()))]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from veilmeter.core.errors import InputError
 from veilmeter.core.geometry import intersections
 from veilmeter.core.images import Image, resized
-from veilmeter.vision.detect.base import Detector, Faces
+from veilmeter.vision.detect.base import Detections, Detector
 from veilmeter.vision.detect.network import STRIDES, graph_of_any_size, one_pass
 from veilmeter.vision.detect.second_look import (
     SHOWN_WIDTH,
@@ -74,9 +74,9 @@ class YuNet(Detector):
             "scale_step": self.scale_step,
         }
 
-    def __call__(self, image: Image) -> Faces:
+    def __call__(self, image: Image) -> Detections:
         height, width = image.shape[:2]
-        found: list[Faces] = []
+        found: list[Detections] = []
         cut: list[bool] = []
         scale = finest = NARROWEST / self.min_face
         level = image
@@ -91,10 +91,10 @@ class YuNet(Detector):
                 cut.extend(at_edge[kept])
                 found.append(faces[kept].mapped((width / level.shape[1], height / level.shape[0])))
             if min(width, height) * scale <= WIDEST and max(width, height) * scale <= TILE:
-                return self._after_second_look(image, Faces.joined(found), np.array(cut, bool))
+                return self._after_second_look(image, Detections.joined(found), np.array(cut, bool))
             scale /= self.scale_step
 
-    def turns(self, image: Image, found: Faces) -> list[int]:
+    def turns(self, image: Image, found: Detections) -> list[int]:
         if not len(found):
             return []
         scores = scores_by_turn(self.graph, image, found.xywh[:ASKED], FAINT)
@@ -102,7 +102,7 @@ class YuNet(Detector):
         called_for = (scores.max(axis=1) >= PLAIN_TURNED) & (totals > totals[0])
         return np.flatnonzero(called_for).tolist()
 
-    def _by_tiles(self, image: Image, zoom: float) -> Iterator[tuple[Faces, Any]]:
+    def _by_tiles(self, image: Image, zoom: float) -> Iterator[tuple[Detections, Any]]:
         """Each tile's answers, and which of them the tile may have cut.
 
         Tiles are enlarged one by one, so that no enlarged picture is ever held whole.
@@ -119,16 +119,18 @@ class YuNet(Detector):
                 x, y, w, h = faces.xywh.T
                 yield faces, columns.cuts(x, w, width) | rows.cuts(y, h, height)
 
-    def one_pass(self, image: Image) -> Faces:
+    def one_pass(self, image: Image) -> Detections:
         """Every answer of the network above the threshold, at the picture's own scale."""
         return one_pass(self.graph, image, self.threshold)
 
-    def _after_second_look(self, image: Image, answers: Faces, cut: NDArray[np.bool_]) -> Faces:
+    def _after_second_look(
+        self, image: Image, answers: Detections, cut: NDArray[np.bool_]
+    ) -> Detections:
         """The network doubts a face that is small, or that lies on its side or upside down."""
         pixel = self.min_face / NARROWEST
         # Apart, so that a faint false alarm cannot hide the small faces within it.
         faint = (answers.score < self.threshold) & (answers.xywh[:, 2] >= SHOWN_WIDTH * pixel)
-        faces = Faces.joined([answers[rows].distinct(cut[rows]) for rows in (~faint, faint)])
+        faces = Detections.joined([answers[rows].distinct(cut[rows]) for rows in (~faint, faint)])
         sure = max(CLEAR, self.threshold)
         clear, boxes = faces.xywh[faces.score >= sure], faces.xywh[faces.score < sure]
         small = _apart(boxes[boxes[:, 2] < SHOWN_WIDTH * pixel], clear)
@@ -137,7 +139,9 @@ class YuNet(Detector):
         large = _apart(large, np.vstack([clear, upright.xywh]))
         turned = turned_look(self.graph, image, large, max(CLEAR_TURNED, sure))
         found = faces[faces.score >= self.threshold]
-        return Faces.joined([found, upright, turned]).distinct() if upright or turned else found
+        return (
+            Detections.joined([found, upright, turned]).distinct() if upright or turned else found
+        )
 
 
 def _apart(boxes: NDArray[np.float64], faces: NDArray[np.float64]) -> NDArray[np.float64]:

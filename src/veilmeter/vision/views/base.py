@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.images import Image
-from veilmeter.vision.detect.base import Faces
+from veilmeter.vision.detect.base import Detections
 
 if TYPE_CHECKING:
     from veilmeter.media import Source
@@ -34,7 +34,7 @@ class View:
     image: Image
     #: Takes what was found in `image` to the picture that it was made from. It may drop a box, or
     #: give several for one.
-    back: Callable[[Faces], Faces]
+    back: Callable[[Detections], Detections]
     #: False where the view mostly offers new things to mistake, so that only a clear find counts.
     trusted: bool = True
 

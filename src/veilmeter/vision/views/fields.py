@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.images import Image, to_grey
-from veilmeter.vision.detect.base import Faces
+from veilmeter.vision.detect.base import Detections
 from veilmeter.vision.views.base import Geometry, View, areas_of, grown
 
 #: Combing is measured in cells of this many pixels, on every `_SAMPLED`-th pixel of each line.
@@ -32,7 +32,7 @@ def fields(image: Image, geometry: Geometry) -> Iterator[View]:
     least = COMB_LEVELS_IF_TAGGED if geometry.interlaced else COMB_LEVELS
     for axis in (0, 1):
         for rows, columns in areas_of(grown(_combed(image, axis, least), REACH), CELL):
-            back = partial(Faces.mapped, shift=(columns.start, rows.start))
+            back = partial(Detections.mapped, shift=(columns.start, rows.start))
             for first in (0, 1):
                 yield View(_field(image[rows, columns], axis, first), back)
 

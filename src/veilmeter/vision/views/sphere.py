@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.images import Image, Size, to_grey
-from veilmeter.vision.detect.base import Faces
+from veilmeter.vision.detect.base import Detections
 from veilmeter.vision.views.base import Geometry, View
 
 #: Degrees that are shown on either side of the seam, and around each pole.
@@ -52,7 +52,7 @@ def _looks_spherical(image: Image) -> bool:
     return bool(across <= MEETING_RATIO * max(before, after) + MEETING_LEVELS)
 
 
-def _from_seam(reach: int, width: int, found: Faces) -> Faces:
+def _from_seam(reach: int, width: int, found: Detections) -> Detections:
     """Only what comes near the seam: the frame shows the rest as well."""
     found = found.mapped(shift=(-reach, 0))
     left, _, wide, _ = found.xywh.T
@@ -67,7 +67,7 @@ def _disc(cap: Image) -> Image:
     return np.asarray(disc, np.uint8)
 
 
-def _from_pole(size: Size, radius: int, south: bool, degrees: int, found: Faces) -> Faces:
+def _from_pole(size: Size, radius: int, south: bool, degrees: int, found: Detections) -> Detections:
     width, height = size
     starts, sides = found.xywh[:, :2] - radius, found.xywh[:, 2:]
     middles = _complex(starts + sides / 2)
@@ -80,15 +80,17 @@ def _from_pole(size: Size, radius: int, south: bool, degrees: int, found: Faces)
     wide = np.where(on_pole, width, np.ptp(longitudes, axis=1))
     near, far = np.where(on_pole, 0, np.abs(outlines).min(axis=1)), np.abs(outlines).max(axis=1)
     xywh = np.column_stack([left, height - far if south else near, wide, far - near])
-    return _on_both_sides(Faces.of(xywh, found.score)[np.abs(middles) < radius], width)
+    return _on_both_sides(
+        Detections.of(xywh, found.score, found.kind)[np.abs(middles) < radius], width
+    )
 
 
 def _complex(points: NDArray[np.float64]) -> NDArray[np.complex128]:
     return np.asarray(points[..., 0] + 1j * points[..., 1])
 
 
-def _on_both_sides(found: Faces, width: int) -> Faces:
+def _on_both_sides(found: Detections, width: int) -> Detections:
     """Each box wherever it shows. Both halves keep the whole box's size, and so its margin."""
-    copies = Faces.joined([found.mapped(shift=(laps * width, 0)) for laps in (-1, 0, 1)])
+    copies = Detections.joined([found.mapped(shift=(laps * width, 0)) for laps in (-1, 0, 1)])
     left, _, wide, _ = copies.xywh.T
     return copies[(left < width) & (left + wide > 0)]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.images import Image, resized, to_grey
-from veilmeter.vision.detect.base import Faces
+from veilmeter.vision.detect.base import Detections
 from veilmeter.vision.views.base import Geometry, View, areas_of, grown
 
 #: The bands of levels within which YuNet starts to miss faces.
@@ -101,7 +101,7 @@ def _stretched(image: Image, samples: Image) -> Image:
     return np.asarray(cv2.LUT(image, curves[None]), np.uint8)
 
 
-def _back(corner: tuple[int, int], within: NDArray[np.bool_], found: Faces) -> Faces:
+def _back(corner: tuple[int, int], within: NDArray[np.bool_], found: Detections) -> Detections:
     """What lies outside the band is clipped in the view, and was seen better in the frame."""
     found = found.mapped(shift=corner)
     middles = (found.xywh[:, :2] + found.xywh[:, 2:] / 2) // CELL

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from veilmeter.core.images import Image
-from veilmeter.vision.detect.base import Faces
+from veilmeter.vision.detect.base import Detections
 from veilmeter.vision.views.base import View
 
 
@@ -13,4 +13,4 @@ def turned(image: Image, quarter_turns: int) -> View:
     """The picture, turned anticlockwise."""
     upright = np.ascontiguousarray(np.rot90(image, quarter_turns))
     size = upright.shape[1], upright.shape[0]
-    return View(upright, partial(Faces.turned_back, quarter_turns=quarter_turns, size=size))
+    return View(upright, partial(Detections.turned_back, quarter_turns=quarter_turns, size=size))

@@ -1,0 +1,45 @@
+"""Links each kind's finds into tracks, by the rules in its profile."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import ceil
+
+import numpy as np
+
+from veilmeter.core.boxes import Boxes, Origin
+from veilmeter.core.options.shared import FindOptions
+from veilmeter.execution import Runner
+from veilmeter.media import Source
+from veilmeter.media.timing import DEFAULT_FPS
+from veilmeter.pipeline.search.scan import Scan
+from veilmeter.vision.kinds import Kind
+from veilmeter.vision.link import Linking, link
+
+
+def tracks_of(
+    kinds: Sequence[Kind], scan: Scan, source: Source, options: FindOptions, runner: Runner
+) -> Iterator[Boxes]:
+    """The tracks of each kind, labelled with its name, and with ids from 1."""
+    for kind in kinds:
+        linking = _linking(kind, options, source.fps or DEFAULT_FPS, scan)
+        found = scan.found[scan.found.labels == kind.name]
+        tracks = link(found, scan.shot_starts, scan.span.stop, linking)
+        yield _finished(tracks, kind)
+
+
+def _linking(kind: Kind, options: FindOptions, fps: float, scan: Scan) -> Linking:
+    def frames(seconds: float) -> int:
+        return ceil(round(min(seconds * fps, len(scan.span)), 1))
+
+    long_gap = frames(options.max_gap)
+    short_gap = min(max(2, frames(kind.short_gap)), long_gap)
+    share = kind.likely_share if scan.linked else kind.likely_share_in_stills
+    likely = round(options.threshold * share, 6)
+    return Linking(options.threshold, likely, short_gap, long_gap, frames(options.extend))
+
+
+def _finished(tracks: Boxes, kind: Kind) -> Boxes:
+    """Rounded as they will be written, so that the file and these boxes give the same cover."""
+    origin = np.where(np.isnan(tracks.score), Origin.FILLED, Origin.FOUND).astype(np.int8)
+    rounded = replace(tracks, xywh=tracks.xywh.round(2), score=tracks.score.round(3), origin=origin)
+    return rounded.with_all(label=kind.name).sorted()

@@ -1,0 +1,36 @@
+"""Faces, found by YuNet in every frame, so that one which shows for a single frame is covered."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from veilmeter.core.images import Image
+from veilmeter.core.options.shared import FindOptions
+from veilmeter.vision.detect import Detections, Detector, YuNet, choose_detector
+from veilmeter.vision.kinds.base import Certainty, Kind
+
+#: YuNet gives a half-hidden or turned face a narrow box. Tracks are at least this wide for their
+#: height, since the rest may come into view while the face is lost.
+LEAST_ASPECT = 0.8
+
+
+@dataclass(frozen=True)
+class _Widened(YuNet):
+    def __call__(self, image: Image) -> Detections:
+        faces = super().__call__(image)
+        lacking = np.maximum(LEAST_ASPECT * faces.xywh[:, 3] - faces.xywh[:, 2], 0)
+        return replace(faces, xywh=faces.xywh + np.outer(lacking, [-0.5, 0, 1, 0]))
+
+
+def _detector(options: FindOptions, lowest: float) -> Detector:
+    chosen = choose_detector(options.detector, threshold=lowest, min_face=options.min_face)
+    return _Widened(**vars(chosen)) if type(chosen) is YuNet else chosen
+
+
+FACES = Kind(
+    name="faces",
+    singular="face",
+    detector=_detector,
+    # Hands reach `likely`; a face that is not mostly hidden reaches `sure`.
+    certainty=Certainty(sure=0.8, likely=0.7, possible=0.45),
+)
