@@ -11,9 +11,10 @@ from veilmeter.core.options.shared import FindOptions
 from veilmeter.execution import Runner
 from veilmeter.media import Source
 from veilmeter.media.timing import DEFAULT_FPS
-from veilmeter.pipeline.search.scan import Scan
+from veilmeter.pipeline.search.scan import Scan, step_of
+from veilmeter.pipeline.tracking import tracked
 from veilmeter.vision.kinds import Kind
-from veilmeter.vision.link import Linking, link
+from veilmeter.vision.link import Linking
 
 
 def tracks_of(
@@ -21,21 +22,22 @@ def tracks_of(
 ) -> Iterator[Boxes]:
     """The tracks of each kind, labelled with its name, and with ids from 1."""
     for kind in kinds:
-        linking = _linking(kind, options, source.fps or DEFAULT_FPS, scan)
+        linking = _linking(kind, options, source, scan)
         found = scan.found[scan.found.labels == kind.name]
-        tracks = link(found, scan.shot_starts, scan.span.stop, linking)
+        tracks = tracked(found, source, runner, scan.shot_starts, scan.span.stop, linking)
         yield _finished(tracks, kind)
 
 
-def _linking(kind: Kind, options: FindOptions, fps: float, scan: Scan) -> Linking:
+def _linking(kind: Kind, options: FindOptions, source: Source, scan: Scan) -> Linking:
     def frames(seconds: float) -> int:
-        return ceil(round(min(seconds * fps, len(scan.span)), 1))
+        return ceil(round(min(seconds * (source.fps or DEFAULT_FPS), len(scan.span)), 1))
 
     long_gap = frames(options.max_gap)
     short_gap = min(max(2, frames(kind.short_gap)), long_gap)
     share = kind.likely_share if scan.linked else kind.likely_share_in_stills
     likely = round(options.threshold * share, 6)
-    return Linking(options.threshold, likely, short_gap, long_gap, frames(options.extend))
+    extend, step = frames(options.extend), step_of(kind, source) if scan.linked else 1
+    return Linking(options.threshold, likely, short_gap, long_gap, extend, step, kind.clothes)
 
 
 def _finished(tracks: Boxes, kind: Kind) -> Boxes:

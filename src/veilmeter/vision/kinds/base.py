@@ -52,6 +52,8 @@ class Kind:
     likely_share_in_stills: float = 0.6
     #: A target that is lost for longer, in seconds, comes back with a new id.
     short_gap: float = 0.5
+    #: Whether what lies below a box helps to tell targets apart, as clothes do for faces.
+    clothes: bool = False
 
     #: Makes the detector with which an audit searches harder. None uses the usual one.
     harder: Callable[[FindOptions], Detector] | None = None

@@ -31,6 +31,7 @@ FACES = Kind(
     name="faces",
     singular="face",
     detector=_detector,
+    clothes=True,
     # Hands reach `likely`; a face that is not mostly hidden reaches `sure`.
     certainty=Certainty(sure=0.8, likely=0.7, possible=0.45),
 )
