@@ -14,6 +14,8 @@ REACH = 1.5
 DISTANCE_COST = 0.2
 #: The correlation from which a place shows the same thing.
 ALIKE = 0.5
+#: From this one it is the very same picture, so the box has moved by no fraction of a sample.
+IDENTICAL = 0.999
 #: The longer side of the pictures in which the camera's motion is measured.
 OVERVIEW_SIDE = 192
 #: A lower peak of their phase correlation is chance.
@@ -78,7 +80,9 @@ class Follower:
 def camera_shift(before: Image, after: Image) -> Floats:
     """How far most of a grey picture has moved across and down; 0 where that is unclear."""
     size = np.array(after.shape[::-1])
-    small = np.maximum(size * min(1, OVERVIEW_SIDE / size.max()), 2).astype(int)
+    halves = np.maximum(size * min(1, OVERVIEW_SIDE / size.max()) // 2, 1).astype(int)
+    # At an odd size, or one that OpenCV pads to an odd one, its answer is half a pixel off.
+    small = 2 * np.array([cv2.getOptimalDFTSize(half) for half in halves.tolist()])
     window = cv2.createHanningWindow(small.tolist(), cv2.CV_32F)
     a, b = (resized(each, tuple(small)).astype(np.float32) for each in (before, after))
     shift, peak = cv2.phaseCorrelate(a - a.mean(), b - b.mean(), window)
@@ -102,7 +106,9 @@ def box_shift(before: Image, after: Image, xywh: Floats, expected: Floats) -> Fl
     )
     if likeness[row, column] < ALIKE:
         return None
-    peak = np.array([_peak(likeness[row], column), _peak(likeness[:, column], row)])
+    peak = np.array([column, row], float)
+    if likeness[row, column] < IDENTICAL:
+        peak[:] = _peak(likeness[row], column), _peak(likeness[:, column], row)
     return np.asarray(expected + (peak - reach) * step)
 
 
