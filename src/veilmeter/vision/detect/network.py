@@ -1,8 +1,8 @@
 """One pass of YuNet's network in ONNX Runtime, on a picture of any size."""
 
-import re
 from functools import cache
 from math import ceil
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -10,6 +10,7 @@ import numpy as np
 
 from veilmeter.core.images import Image
 from veilmeter.vision.detect.base import Detections
+from veilmeter.vision.graph_cache import cached_graph
 from veilmeter.vision.models import YUNET, open_session
 
 #: The spacing of the network's three grids of answers. Its input is a multiple of the last.
@@ -19,15 +20,21 @@ _session = cache(open_session)
 
 
 def graph_of_any_size() -> bytes:
-    """The hub's file declares a 640x640 input, though nothing in the network depends on that.
+    """The network, for pictures of any size. Raises `VeilmeterError` if its file cannot be had."""
+    YUNET.path()  # Checked even if its graph is stored: a wrong file is never passed over.
+    graph = cached_graph(YUNET, _without_sizes)
+    return graph if isinstance(graph, bytes) else graph.read_bytes()
 
-    Importing `onnx` to say so would take half a second. The hash pins the file, so its bytes are
-    edited instead: every declared size after the input's channels is moved from protobuf field 1
-    to field 4, which readers skip.
-    """
-    model = YUNET.path().read_bytes()
-    start = model.index(b"\n\x03\x08\x80\x05" * 2)  # two dimensions of 640
-    return model[:start] + re.sub(rb"(\n[\x02\x03])\x08", b"\\1\x20", model[start:])
+
+def _without_sizes(file: Path) -> bytes:
+    """The hub's file declares a 640x640 input, though nothing in the network depends on that."""
+    import onnx  # Slow to load, and needed only the first time.
+
+    model = onnx.load(file)
+    model.graph.ClearField("value_info")
+    for tensor in (*model.graph.input, *model.graph.output):
+        tensor.type.tensor_type.ClearField("shape")
+    return bytes(model.SerializeToString())
 
 
 def one_pass(graph: bytes, image: Image, threshold: float) -> Detections:
