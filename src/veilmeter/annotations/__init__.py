@@ -3,11 +3,11 @@
 from veilmeter.annotations.detect import FORMATS
 from veilmeter.annotations.formats.mot import write_mot
 from veilmeter.annotations.reading import boxes_for, read_boxes
-from veilmeter.annotations.table import Table, read_table, read_toml
+from veilmeter.annotations.table import TextTable, read_table, read_toml
 
 __all__ = [
     "FORMATS",
-    "Table",
+    "TextTable",
     "boxes_for",
     "read_boxes",
     "read_table",

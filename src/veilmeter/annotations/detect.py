@@ -7,10 +7,10 @@ from typing import Any
 
 from veilmeter.annotations.formats import columns, idl, kitti, mot, single, yolo
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
+from veilmeter.annotations.request import ReadRequest
 from veilmeter.annotations.shapes import is_parallelogram
 from veilmeter.annotations.table import (
-    Table,
+    TextTable,
     as_text,
     has_content,
     is_number,
@@ -35,7 +35,7 @@ _YOLO = ("yolo", "yolo-conf", "yolo-track", "yolo-jde", "yolo-polygon", "yolo-po
 FORMATS = (*_TABLES, *_YOLO, *_XML_ROOTS.values(), *_JSON, "idl")
 
 
-def read_any(request: Request) -> FileBoxes:
+def read_any(request: ReadRequest) -> FileBoxes:
     path, asked = request.path, request.options.boxes_format
     if asked is not None and asked not in FORMATS:
         raise unknown_name("box format", asked, FORMATS)
@@ -63,7 +63,7 @@ def _reader(kind: str) -> Any:
     return import_module(f"veilmeter.annotations.formats.{kind.replace('-', '_')}").read
 
 
-def _read_xml(content: bytes, request: Request) -> FileBoxes:
+def _read_xml(content: bytes, request: ReadRequest) -> FileBoxes:
     from veilmeter.annotations.xml import parse_xml
 
     root = parse_xml(content, request.path)
@@ -78,7 +78,7 @@ def _read_xml(content: bytes, request: Request) -> FileBoxes:
     return boxes
 
 
-def _read_json(text: str, request: Request) -> FileBoxes:
+def _read_json(text: str, request: ReadRequest) -> FileBoxes:
     from veilmeter.annotations.json import parse_json
 
     data = parse_json(text, request.path)
@@ -99,7 +99,7 @@ def _read_json(text: str, request: Request) -> FileBoxes:
     return boxes
 
 
-def _read_folder(request: Request) -> FileBoxes:
+def _read_folder(request: ReadRequest) -> FileBoxes:
     folder, asked = request.path, request.options.boxes_format
     files = {
         path.relative_to(folder).as_posix(): path
@@ -124,12 +124,12 @@ def _read_folder(request: Request) -> FileBoxes:
     raise InputError("is a folder without YOLO or Pascal VOC files. Name the box file.", folder)
 
 
-def _table_or_none(path: Path) -> Table | None:
+def _table_or_none(path: Path) -> TextTable | None:
     text = read_text(path)
     return parse_table(text, path) if any(map(has_content, text.split("\n"))) else None
 
 
-def _table_kind(table: Table, request: Request) -> str:
+def _table_kind(table: TextTable, request: ReadRequest) -> str:
     """Most rows decide, so that the reader can name a bad one."""
     sample, width = table.sample(), table.usual_width()
     rows = [

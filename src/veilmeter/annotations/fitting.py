@@ -7,19 +7,19 @@ from numpy.typing import NDArray
 
 from veilmeter.annotations.doubts import unsettled
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Footage
+from veilmeter.annotations.request import FootageFacts
 from veilmeter.annotations.rows import FRACTIONS
 from veilmeter.core.notes import note
 from veilmeter.core.options.shared import BoxOptions
 
 
-def is_turned(footage: Footage) -> bool:
+def is_turned(footage: FootageFacts) -> bool:
     """Whether any frame is stored turned or mirrored."""
     return any(map(any, set(footage.orientations)))
 
 
 def fitted(
-    boxes: FileBoxes, footage: Footage, options: BoxOptions, *, cover: bool
+    boxes: FileBoxes, footage: FootageFacts, options: BoxOptions, *, cover: bool
 ) -> list[FileBoxes]:
     """The boxes on the upright frames: twice, if they may have been drawn on the stored ones."""
     sizes = footage.sizes[boxes.frame]

@@ -10,7 +10,7 @@ import numpy as np
 
 from veilmeter.annotations.doubts import unsettled
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Footage
+from veilmeter.annotations.request import FootageFacts
 from veilmeter.core.errors import InputError
 from veilmeter.core.notes import note
 from veilmeter.core.options.shared import BoxOptions
@@ -35,7 +35,7 @@ def image_stem(name: str) -> str:
     return _SUFFIX.sub("", _parts(name)[-1])
 
 
-def by_image_name(boxes: FileBoxes, footage: Footage, options: BoxOptions) -> FileBoxes | None:
+def by_image_name(boxes: FileBoxes, footage: FootageFacts, options: BoxOptions) -> FileBoxes | None:
     """The rows on the images of the same names; None if no name fits."""
     images = boxes.images or {}
     frames = _by_name(images, footage, boxes) if images and footage.image_names else {}
@@ -55,7 +55,7 @@ def _on_frames(boxes: FileBoxes, frames: Mapping[int, int]) -> FileBoxes:
     return replace(boxes, frame=np.array([frames[f] for f in boxes.frame.tolist()], np.int64))
 
 
-def _by_name(images: Mapping[int, str], footage: Footage, boxes: FileBoxes) -> dict[int, int]:
+def _by_name(images: Mapping[int, str], footage: FootageFacts, boxes: FileBoxes) -> dict[int, int]:
     """Each image goes to the frame whose path shares the longest ending with its own."""
     endings: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for frame, name in enumerate(footage.image_names or ()):
@@ -91,7 +91,7 @@ def _endings(name: str) -> list[tuple[str, ...]]:
 
 
 def _check_matched(
-    matched: dict[int, int], boxes: FileBoxes, footage: Footage, options: BoxOptions
+    matched: dict[int, int], boxes: FileBoxes, footage: FootageFacts, options: BoxOptions
 ) -> None:
     if options.frame_offset or (options.frame_step or 1) > 1:
         option = "--frame-offset" if options.frame_offset else "--frame-step"
@@ -115,7 +115,7 @@ def _check_matched(
 
 
 def by_name_number(
-    boxes: FileBoxes, footage: Footage, options: BoxOptions, *, cover: bool
+    boxes: FileBoxes, footage: FootageFacts, options: BoxOptions, *, cover: bool
 ) -> list[FileBoxes]:
     """The rows with the numbers in their images' names as frames, in each way that those count."""
     if boxes.numbered or not boxes.images:
@@ -144,7 +144,7 @@ def by_name_number(
 
 
 def _first_numbers(
-    stems: list[str], numbers: tuple[int, ...], footage: Footage, options: BoxOptions
+    stems: list[str], numbers: tuple[int, ...], footage: FootageFacts, options: BoxOptions
 ) -> tuple[int, ...]:
     """What the first frame may be called in these names."""
     is_video = footage.image_names is None

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from veilmeter.annotations.doubts import unsettled
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Footage
+from veilmeter.annotations.request import FootageFacts
 from veilmeter.core.errors import InputError
 from veilmeter.core.notes import note
 from veilmeter.core.options.shared import BoxOptions
@@ -23,7 +23,7 @@ _FEWEST_FRAMES, _LONGEST_STEP = 3, 60
 
 
 def by_frame_number(
-    boxes: FileBoxes, footage: Footage, options: BoxOptions, *, cover: bool
+    boxes: FileBoxes, footage: FootageFacts, options: BoxOptions, *, cover: bool
 ) -> list[FileBoxes]:
     """Each way to put the rows on the footage's frames. Rows may still lie past its ends."""
     boxes = _retimed(boxes, footage)
@@ -56,7 +56,7 @@ def _check_no_step(boxes: FileBoxes, length: int) -> None:
     note(f"{cause} with its step. {mend}", boxes.path)
 
 
-def image_numbers(footage: Footage) -> dict[int, int]:
+def image_numbers(footage: FootageFacts) -> dict[int, int]:
     """The frame of each number in the images' names; empty unless that tells more than the order.
 
     Most names must differ in nothing but the number.
@@ -72,7 +72,7 @@ def image_numbers(footage: Footage) -> dict[int, int]:
 
 
 def _on_numbered_images(
-    boxes: FileBoxes, footage: Footage, options: BoxOptions, cover: bool
+    boxes: FileBoxes, footage: FootageFacts, options: BoxOptions, cover: bool
 ) -> list[FileBoxes]:
     """Where images' numbers skip or start late, a row may mean a number or a place in order."""
     if boxes.first_frame is None or "in-order" in options.boxes_reading or not boxes:
@@ -122,7 +122,7 @@ def _by_image_number(
     return replace(boxes, frame=frame, step=step)[late | np.isin(wanted, numbers)]
 
 
-def _retimed(boxes: FileBoxes, footage: Footage) -> FileBoxes:
+def _retimed(boxes: FileBoxes, footage: FootageFacts) -> FileBoxes:
     """Boxes counted at another tool's rate, on the frames that show the same moments."""
     count, rate = boxes.clock or (None, None)
     length = len(footage.sizes)

@@ -17,7 +17,7 @@ from veilmeter.annotations.fitting import fitted, scaled
 from veilmeter.annotations.matching import by_image_name, by_name_number, folded
 from veilmeter.annotations.numbering import by_frame_number
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Footage, Request
+from veilmeter.annotations.request import FootageFacts, ReadRequest
 from veilmeter.annotations.rows import FRACTIONS
 from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError, unknown_name
@@ -73,7 +73,7 @@ def read_boxes(
 
 def boxes_for(
     given: str | PathLike[str] | Boxes,
-    footage: Footage,
+    footage: FootageFacts,
     options: BoxOptions = BoxOptions(),  # noqa: B008 (it is frozen)
     *,
     cover: bool = False,
@@ -103,7 +103,7 @@ def _with_regions(boxes: Boxes) -> Boxes:
 
 
 def _in_each_format(
-    given: str | PathLike[str] | Boxes, footage: Footage, options: BoxOptions, cover: bool
+    given: str | PathLike[str] | Boxes, footage: FootageFacts, options: BoxOptions, cover: bool
 ) -> list[FileBoxes]:
     """The file's rows; to `cover`, in every format that its content fits."""
     if isinstance(given, Boxes):
@@ -125,12 +125,15 @@ def _in_each_format(
 
 
 def _read(
-    path: Path, options: BoxOptions, footage: Footage | None, frame_size: tuple[int, int] | None
+    path: Path,
+    options: BoxOptions,
+    footage: FootageFacts | None,
+    frame_size: tuple[int, int] | None,
 ) -> FileBoxes:
     if (path / "gt" / "gt.txt").is_file():
         path = path / "gt" / "gt.txt"
     options = replace(options, boxes_format=options.boxes_format and options.boxes_format.lower())
-    boxes = read_any(Request(path, options, footage, frame_size))
+    boxes = read_any(ReadRequest(path, options, footage, frame_size))
     if not boxes:
         raise InputError("holds no boxes. Check that this is the right file.", path)
     in_pixels = boxes.drawn_on is None or not (boxes.drawn_on == FRACTIONS).any()
@@ -176,7 +179,7 @@ def _chosen_labels(boxes: FileBoxes, asked: tuple[str, ...], cover: bool) -> set
 
 
 def _placed(
-    boxes: FileBoxes, footage: Footage, options: BoxOptions, cover: bool
+    boxes: FileBoxes, footage: FootageFacts, options: BoxOptions, cover: bool
 ) -> list[FileBoxes]:
     """Each way to put the rows on the footage's frames."""
     if (named := by_image_name(boxes, footage, options)) is not None:
@@ -188,7 +191,7 @@ def _placed(
     ]
 
 
-def _within(boxes: FileBoxes, footage: Footage, options: BoxOptions) -> FileBoxes:
+def _within(boxes: FileBoxes, footage: FootageFacts, options: BoxOptions) -> FileBoxes:
     """The rows on the chosen frames. A target on a frame that the footage lacks is an error."""
     if options.frames is not None:
         boxes = boxes[in_range(boxes.frame, options.frames)]
@@ -206,7 +209,7 @@ def in_range(frame: NDArray[np.int64], frames: range | None) -> NDArray[np.bool_
 
 
 def _lacking_error(
-    boxes: FileBoxes, lacking: NDArray[np.bool_], footage: Footage, options: BoxOptions
+    boxes: FileBoxes, lacking: NDArray[np.bool_], footage: FootageFacts, options: BoxOptions
 ) -> InputError:
     first, last, length = int(boxes.frame.min()), int(boxes.frame.max()), len(footage.sizes)
     mend = f"keep the footage's part with --frames 0:{length - 1}"

@@ -16,7 +16,7 @@ from veilmeter.core.notes import note
 from veilmeter.core.options.shared import BoxOptions
 
 
-class Footage(Protocol):
+class FootageFacts(Protocol):
     """The part of `media.Source` that boxes are tied to."""
 
     name: str
@@ -36,10 +36,10 @@ class Footage(Protocol):
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadRequest:
     path: Path
     options: BoxOptions
-    footage: Footage | None
+    footage: FootageFacts | None
     #: The width and height of the first frame, where known.
     frame_size: tuple[int, int] | None
 

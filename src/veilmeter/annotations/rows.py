@@ -23,7 +23,7 @@ UNDECLARED = (math.nan, math.nan)
 _STILL = (0.0, 0.0, 0.0, 0.0)
 
 
-class Rows:
+class RowCollector:
     """Boxes, added one at a time or in runs of frames."""
 
     def __init__(self, path: Path) -> None:
@@ -105,7 +105,7 @@ def in_name_order(names: Iterable[str]) -> dict[str, int]:
     return {name: place for place, name in enumerate(ordered)}
 
 
-def stills(rows: Rows, places: Mapping[str, int]) -> FileBoxes:
+def stills(rows: RowCollector, places: Mapping[str, int]) -> FileBoxes:
     """The boxes of a set of stills, whose frames are the places from `in_name_order`."""
     return rows.boxes({place: name for name, place in places.items()}, numbered=False)
 

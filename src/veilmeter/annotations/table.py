@@ -29,7 +29,7 @@ _SAMPLE_ROWS = 50
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """The data rows of a file. Iterating gives each row's line number and cells."""
 
     path: Path
@@ -150,7 +150,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"is not TOML: {error}. {mend}", path) from None
 
 
-def read_table(path: Path, *, names: Collection[str] = ()) -> Table:
+def read_table(path: Path, *, names: Collection[str] = ()) -> TextTable:
     """Read a table of at least one row, leaving out titles, comments and blank lines.
 
     The header is known by its lack of numbers. Where data rows may lack them too, give `names`:
@@ -159,14 +159,14 @@ def read_table(path: Path, *, names: Collection[str] = ()) -> Table:
     return parse_table(read_text(path), path, names=names)
 
 
-def parse_table(text: str, path: Path, *, names: Collection[str] = ()) -> Table:
+def parse_table(text: str, path: Path, *, names: Collection[str] = ()) -> TextTable:
     """`read_table` for text that is already in memory."""
     every = _rows(text)
     kept = [index for index, row in enumerate(every) if row[:1].isdigit() or has_content(row)]
     if not kept:
         raise InputError("is empty: it has no rows. Check that this is the right file.", path)
     rows = [every[index] for index in kept]
-    table = Table(path, (), rows, np.array(kept) + 1, _separator(rows))
+    table = TextTable(path, (), rows, np.array(kept) + 1, _separator(rows))
     start, header = _preamble(table, names)
     if start == len(rows):
         raise InputError("has a header but no rows. Check that this is the right file.", path)
@@ -174,7 +174,7 @@ def parse_table(text: str, path: Path, *, names: Collection[str] = ()) -> Table:
         note(f"skipped as a title: {rows[title][:60]!r}.", path, int(table.lines[title]))
     above = (row.strip().strip(_PADDING) for row in every[: kept[start]] if not has_content(row))
     comments = tuple(_COMMENT.sub("", row, 1).strip() for row in above)
-    table = Table(path, header, rows[start:], table.lines[start:], table.separator, comments)
+    table = TextTable(path, header, rows[start:], table.lines[start:], table.separator, comments)
     _check_grouping(table)
     return table
 
@@ -240,7 +240,7 @@ def _as_header(cells: list[str]) -> tuple[str, ...]:
     return tuple(re.sub(r"[\s-]+", "_", cell.lower().strip("<>")) for cell in cells)
 
 
-def _check_grouping(table: Table) -> None:
+def _check_grouping(table: TextTable) -> None:
     """Refuse 1,234 where no other number shows whether the mark is a decimal one."""
     for mark in ",." if table.separator == ";" else ",":
         quote = '"' if table.separator == "," else ""
@@ -257,7 +257,7 @@ def _check_grouping(table: Table) -> None:
             raise InputError(cause, table.path, int(table.lines[first[0]]))
 
 
-def _preamble(table: Table, names: Collection[str]) -> tuple[int, tuple[str, ...]]:
+def _preamble(table: TextTable, names: Collection[str]) -> tuple[int, tuple[str, ...]]:
     """The first data row, and the header."""
     top = [table.cells(row) for row in range(min(len(table), _SAMPLE_ROWS))]
     headers = [_as_header(cells) for cells in top]
@@ -271,7 +271,7 @@ def _preamble(table: Table, names: Collection[str]) -> tuple[int, tuple[str, ...
     return start, headers[start - 1] if has_header else ()
 
 
-def _is_prose(table: Table, row: int, width: int) -> bool:
+def _is_prose(table: TextTable, row: int, width: int) -> bool:
     """Whether a row is too unlike data to be a damaged data row."""
     cells, tokens = table.cells(row), _tokens(table.rows[row])
     numbers = _count_numbers(tokens)

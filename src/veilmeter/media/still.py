@@ -52,7 +52,7 @@ _MOST_OBLONG = 4
 warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
 
 
-class Page(NamedTuple):
+class StillPage(NamedTuple):
     """One picture of an image file."""
 
     path: Path
@@ -104,7 +104,7 @@ def camera_raw(path: Path) -> InputError:
     )
 
 
-def read_pages(path: Path) -> list[Page]:
+def read_pages(path: Path) -> list[StillPage]:
     """A file's pictures, from its headers. Previews and a photo's second images are left out."""
     with opened_still(path) as image:
         if image.format in ("TIFF", "PNG", "WEBP", "GIF", "AVIF"):
@@ -128,7 +128,7 @@ def read_pages(path: Path) -> list[Page]:
             turn = _tagged_orientation(image)
             shape = _pixel_shape(image) ** (-1 if turn.transpose else 1)
             spherical = read_panorama(image.info.get("xmp")) is not None
-            pages.append(Page(path, number, size, colour, deep, turn, shape, spherical))
+            pages.append(StillPage(path, number, size, colour, deep, turn, shape, spherical))
         if not pages:
             raise InputError("holds only previews. Export it as a plain TIFF.", path)
         if not _seems_whole(image, path):

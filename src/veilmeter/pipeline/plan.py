@@ -24,7 +24,7 @@ from veilmeter.media.folders import (
     visible_files,
 )
 from veilmeter.media.orientation import Orientation
-from veilmeter.media.still import STILL_FORMATS, Page, read_pages
+from veilmeter.media.still import STILL_FORMATS, StillPage, read_pages
 from veilmeter.pipeline.search import Finder
 from veilmeter.pipeline.targets import Given, is_blank, or_own_boxes, read_given, resolve_targets
 
@@ -173,7 +173,7 @@ def _is_film(boxes: Boxes) -> bool:
     return len(np.unique(visits[:, 0])) < len(visits) or (boxes.step > 1 and len(boxes) > 0)
 
 
-def pages_of(file: Path) -> Sequence[Page | None]:
+def pages_of(file: Path) -> Sequence[StillPage | None]:
     """A damaged still keeps its place, so that the rest get their own boxes. It fails later."""
     try:
         return read_pages(file) if is_image(file) else []
@@ -195,7 +195,7 @@ class _Stills:
     fps: float | None = None
 
     @classmethod
-    def of(cls, folder: Path, frames: list[tuple[Path, Page | None]]) -> "_Stills":
+    def of(cls, folder: Path, frames: list[tuple[Path, StillPage | None]]) -> "_Stills":
         known = [page for _, page in frames if page]
         if not known:
             raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 
 from veilmeter.annotations import boxes_for
 from veilmeter.annotations.reading import in_range
-from veilmeter.annotations.request import Footage
+from veilmeter.annotations.request import FootageFacts
 from veilmeter.annotations.table import read_text
 from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError
@@ -79,7 +79,7 @@ def resolve_targets(
 
 
 def read_given(
-    given: Given, footage: Footage, options: BoxOptions, cover: bool, may_be_empty: bool
+    given: Given, footage: FootageFacts, options: BoxOptions, cover: bool, may_be_empty: bool
 ) -> tuple[Targets, list[int] | None]:
     """Its targets in the footage's frames and pixels, and the tracks that hold only keyframes.
 

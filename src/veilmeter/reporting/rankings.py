@@ -18,7 +18,7 @@ from veilmeter.results.study import Agreement
 Pair = tuple[SummaryRow, FacesRow]
 
 
-class Comparison(NamedTuple):
+class _Expectation(NamedTuple):
     score: str
     measure: str
     expected_sign: Literal[1, -1]
@@ -26,10 +26,10 @@ class Comparison(NamedTuple):
 
 #: The paper's two, then the scores against attackers who know the filter.
 _COMPARISONS = [
-    Comparison("protection", "naive recognition", -1),
-    Comparison("utility", "detection", 1),
-    Comparison("protection", "risk", -1),
-    Comparison("detail", "risk", 1),
+    _Expectation("protection", "naive recognition", -1),
+    _Expectation("utility", "detection", 1),
+    _Expectation("protection", "risk", -1),
+    _Expectation("detail", "risk", 1),
 ]
 _MEASURES: dict[str, Callable[[FacesRow], float]] = {
     "naive recognition": lambda row: fmean(

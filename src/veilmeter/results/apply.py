@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from veilmeter.results.base import Cell, Model, Result, Table, flat
+from veilmeter.results.base import Cell, Result, StoredModel, Table, flat
 
 
-class FileOutcome(Model):
+class FileOutcome(StoredModel):
     """One video, still or sequence. Names are relative to the folders that were given."""
 
     input: str

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias, get_args
 from pydantic import Field, JsonValue
 
 from veilmeter.core.boxes import Boxes
-from veilmeter.results.base import Cell, Model, Result, Table, flat, write_csv
+from veilmeter.results.base import Cell, Result, StoredModel, Table, flat, write_csv
 
 Verdict: TypeAlias = Literal["fail", "inconclusive", "pass"]
 WORST_FIRST = get_args(Verdict)
@@ -38,7 +38,7 @@ MEANINGS: dict[Cause, str] = {
 }
 
 
-class Leak(Model):
+class Leak(StoredModel):
     """Something in or beside the protected file that is no part of the picture."""
 
     kind: str
@@ -48,7 +48,7 @@ class Leak(Model):
     accepted: bool = False
 
 
-class Span(Model):
+class Span(StoredModel):
     """Consecutive frames of the protected file in which a track has one state."""
 
     first: int
@@ -63,7 +63,7 @@ class Span(Model):
     corners: tuple[int, int, int, int]
 
 
-class Scored(Model):
+class Scored(StoredModel):
     """Means over frames, and D's highest box. None where nothing could be scored."""
 
     protection: float | None = None
@@ -84,7 +84,7 @@ class Track(Scored):
         return "search" if self.from_search else "no id" if self.track is None else str(self.track)
 
 
-class Sighting(Model):
+class Sighting(StoredModel):
     """A face that the audit found for itself."""
 
     #: Its frame and corners in the protected file.
@@ -148,7 +148,7 @@ class FileAudit(Scored):
         return "no output" if self.protected is None and self.verdict == "pass" else self.verdict
 
 
-class Step(Model):
+class Step(StoredModel):
     """One of the things to do, in order, after an audit that did not pass."""
 
     #: What it mends.
@@ -164,7 +164,7 @@ class Step(Model):
         return [f"{cause.capitalize()}: {MEANINGS[cause]}" for cause in self.causes]
 
 
-class Shown(Model):
+class Shown(StoredModel):
     """A protected frame that the report shows, with `--pictures`."""
 
     file: str

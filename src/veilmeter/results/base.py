@@ -22,7 +22,7 @@ _Value = TypeVar("_Value")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Model(BaseModel):
+class StoredModel(BaseModel):
     """A part of `result.json`. NaN is refused: a missing value is None."""
 
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
@@ -53,7 +53,7 @@ def legible(value: _Value) -> _Value:
     return cast(_Value, shown)
 
 
-class InputFile(Model):
+class InputFile(StoredModel):
     """An input's name without its folders, which would give away where it is kept."""
 
     name: str
@@ -82,7 +82,7 @@ class Table:
         return f"<table>{caption}{line(self.header, 'th')}{body}</table>"
 
 
-class Result(Model):
+class Result(StoredModel):
     """The outcome of a command. Each kind gives its own `_flat_rows` and `table`."""
 
     #: The file that `write` fills.
@@ -138,7 +138,7 @@ class Result(Model):
     __str__ = __repr__
 
 
-def flat(row: Model, exclude: Iterable[str] = ()) -> dict[str, Cell]:
+def flat(row: StoredModel, exclude: Iterable[str] = ()) -> dict[str, Cell]:
     """A model as one table row: a field `x_interval` becomes `x_low` and `x_high`."""
     cells: dict[str, Any] = {}
     for name, value in row.model_dump(exclude=set(exclude)).items():

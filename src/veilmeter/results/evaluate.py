@@ -10,14 +10,14 @@ from pydantic import ConfigDict, Field, JsonValue, PrivateAttr, model_validator
 
 from veilmeter.core.errors import unknown_name
 from veilmeter.metrics.registry import CORE_SCORES, Score
-from veilmeter.results.base import Cell, Interval, Model, Result, Table, flat
+from veilmeter.results.base import Cell, Interval, Result, StoredModel, Table, flat
 from veilmeter.results.score_files import KEYS, Level, ScoreTable, export_csv, score_path
 
 #: The `sequence` of the rows that average over all sequences.
 CUMULATIVE = "cumulative"
 
 
-class Scores(Model):
+class Scores(StoredModel):
     """Means over frames, with the worst frame's P and U and the worst box's D.
 
     Any further score has the same three fields: its mean, its worst case and its interval.
@@ -47,7 +47,7 @@ def pooled(rows: Sequence[Scores], measured: Sequence[Score]) -> dict[str, Any]:
     return fields
 
 
-class SettingName(Model):
+class SettingName(StoredModel):
     """Which setting a row is about."""
 
     sequence: str
@@ -72,7 +72,7 @@ class SummaryRow(Scores, SettingName):
     value: int | float | None = None
 
 
-class FilterName(Model):
+class FilterName(StoredModel):
     sequence: str
     filter: str
     #: How many settings the row averages.
@@ -86,7 +86,7 @@ class FilterMean(Scores, FilterName):
     """
 
 
-class Anova(Model):
+class Anova(StoredModel):
     """Welch's test that the filters' mean scores on one sequence are equal."""
 
     score: str
@@ -100,7 +100,7 @@ class Anova(Model):
     p_value: float | None
 
 
-class Timeline(Model):
+class Timeline(StoredModel):
     """Each filter's scores over time, averaged over its settings, in a few hundred steps."""
 
     model_config = ConfigDict(extra="allow")
@@ -113,7 +113,7 @@ class Timeline(Model):
     detail_max: dict[str, list[float | None]]
 
 
-class BoxSizes(Model):
+class BoxSizes(StoredModel):
     """The smallest, median and largest scored box, in pixels."""
 
     width: tuple[int, float, int]
@@ -121,7 +121,7 @@ class BoxSizes(Model):
     shorter_side: tuple[int, float, int]
 
 
-class SequenceInfo(Model):
+class SequenceInfo(StoredModel):
     """What was scored in one sequence."""
 
     name: str

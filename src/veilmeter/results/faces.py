@@ -4,14 +4,14 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from veilmeter.results.base import Cell, Interval, Model, Result, Table, flat
+from veilmeter.results.base import Cell, Interval, Result, StoredModel, Table, flat
 
 #: The `filter` and `setting` of the row of unfiltered faces.
 CLEAR = "none"
 CLASSICAL_ONLY = "classical only"
 
 
-class Recognition(Model):
+class Recognition(StoredModel):
     """One recogniser in the hands of one attacker."""
 
     recognizer: str
@@ -26,7 +26,7 @@ class Recognition(Model):
     cmc: list[float]
 
 
-class SizeRow(Model):
+class SizeRow(StoredModel):
     """A setting's figures on the probes of one of the result's `face_sizes`."""
 
     detection: float
@@ -34,7 +34,7 @@ class SizeRow(Model):
     risk: float | None
 
 
-class FacesRow(Model):
+class FacesRow(StoredModel):
     """One setting."""
 
     filter: str
@@ -84,14 +84,14 @@ class FacesRow(Model):
         return f"{self.risk:.2f} [{low:.2f}, {high:.2f}]{mark}"
 
 
-class RecognizerInfo(Model):
+class RecognizerInfo(StoredModel):
     name: str
     deep: bool
     #: Why it did not run; None if it did.
     skipped: str | None = None
 
 
-class FaceSize(Model):
+class FaceSize(StoredModel):
     """Probes with at least `low` and under `high` pixels between the eyes."""
 
     low: int
@@ -99,7 +99,7 @@ class FaceSize(Model):
     probes: int
 
 
-class FaceSetInfo(Model):
+class FaceSetInfo(StoredModel):
     """What was measured."""
 
     name: str

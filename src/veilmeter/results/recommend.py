@@ -2,12 +2,12 @@
 
 from html import escape
 
-from veilmeter.results.base import Interval, Model
+from veilmeter.results.base import Interval, StoredModel
 
 NOT_TESTED = "identity not tested"
 
 
-class Limits(Model):
+class Limits(StoredModel):
     """What a setting must meet. None sets no limit."""
 
     #: On the upper end of the risk's interval.
@@ -18,7 +18,7 @@ class Limits(Model):
     min_utility: float | None = None
 
 
-class Choice(Model):
+class Choice(StoredModel):
     """A measured setting. Over several sequences, each score is the worst sequence's."""
 
     setting: str
@@ -30,7 +30,7 @@ class Choice(Model):
     classical_only: bool = False
 
 
-class Recommendation(Model):
+class Recommendation(StoredModel):
     """The most useful setting within the limits, and why."""
 
     #: None where no setting meets the limits.

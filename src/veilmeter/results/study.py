@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from veilmeter.results.base import Cell, Interval, Model, Result, Table, flat
+from veilmeter.results.base import Cell, Interval, Result, StoredModel, Table, flat
 
 Skill: TypeAlias = Literal["skilled", "semi-skilled", "unskilled"]
 Question: TypeAlias = Literal["privacy", "intelligibility"]
@@ -11,7 +11,7 @@ Exclusion: TypeAlias = Literal["scripted", "attention", "no rating", "kurtosis"]
 CLEAR = "clear"
 
 
-class Opinion(Model):
+class Opinion(StoredModel):
     """The mean opinion score, from 0 to 5, of the raters who were kept."""
 
     raters: int
@@ -21,13 +21,13 @@ class Opinion(Model):
     mos_interval: Interval | None
 
 
-class Rated(Model):
+class Rated(StoredModel):
     question: Question
     filter: str
     setting: str
 
 
-class Measured(Model):
+class Measured(StoredModel):
     """The scores of the frames that raters saw."""
 
     protection: float
@@ -35,7 +35,7 @@ class Measured(Model):
     detail: float
 
 
-class ClipName(Model):
+class ClipName(StoredModel):
     clip: str
 
 
@@ -57,7 +57,7 @@ class SkillRow(Opinion, Rated):
     skill: Skill
 
 
-class RaterRow(Model):
+class RaterRow(StoredModel):
     rater: int
     skill: Skill
     finished: bool
@@ -69,7 +69,7 @@ class RaterRow(Model):
     inconsistency: float | None
 
 
-class RecognitionRow(Model):
+class RecognitionRow(StoredModel):
     setting: str
     trials: int
     right: int
@@ -80,7 +80,7 @@ class RecognitionRow(Model):
     chance: float
 
 
-class Agreement(Model):
+class Agreement(StoredModel):
     """How alike two rankings of the same items are."""
 
     first: str

@@ -6,8 +6,8 @@ from typing import Any
 
 from veilmeter.annotations.json import FrameNumber, shaped
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
-from veilmeter.annotations.rows import Rows, in_name_order
+from veilmeter.annotations.request import ReadRequest
+from veilmeter.annotations.rows import RowCollector, in_name_order
 from veilmeter.annotations.shapes import turned
 from veilmeter.core.errors import InputError
 
@@ -60,7 +60,7 @@ class _File:
     videos: list[_Named] = field(default_factory=list)
 
 
-def read(data: Any, request: Request) -> FileBoxes:
+def read(data: Any, request: ReadRequest) -> FileBoxes:
     file = shaped({"annotations": data} if isinstance(data, list) else data, _File, request.path)
     every = file.images or _result_images(file.annotations, request)
     known = {image.id for image in every}
@@ -73,7 +73,7 @@ def read(data: Any, request: Request) -> FileBoxes:
     frames = numbers or {key: places[name] for key, name in names.items()}
     sizes = {image.id: (image.width or 0, image.height or 0) for image in images}
     labels = {category.id: category.name for category in file.categories}
-    rows = Rows(request.path)
+    rows = RowCollector(request.path)
     for index, found in enumerate(file.annotations):
         if found.image_id not in known:
             cause = f"annotations[{index}] is on image {found.image_id!r}, which is not listed."
@@ -96,7 +96,7 @@ def read(data: Any, request: Request) -> FileBoxes:
     return replace(boxes, step=step)
 
 
-def _result_images(results: list[_Annotation], request: Request) -> list[_Image]:
+def _result_images(results: list[_Annotation], request: ReadRequest) -> list[_Image]:
     """Results name no image, but an id may be its file's stem, as in COCO's own twelve digits."""
     footage = request.footage
     if results and footage and footage.image_names is None and request.frame_count != 1:
@@ -112,7 +112,7 @@ def _result_images(results: list[_Annotation], request: Request) -> list[_Image]
     ]
 
 
-def _of_one_video(images: list[_Image], videos: list[_Named], request: Request) -> list[_Image]:
+def _of_one_video(images: list[_Image], videos: list[_Named], request: ReadRequest) -> list[_Image]:
     ids = list(dict.fromkeys(image.video_id for image in images))
     if len(ids) < 2:
         return images

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
-from veilmeter.annotations.rows import UNDECLARED, Rows, in_name_order, stills
+from veilmeter.annotations.request import ReadRequest
+from veilmeter.annotations.rows import UNDECLARED, RowCollector, in_name_order, stills
 from veilmeter.annotations.shapes import from_centre, from_corners
-from veilmeter.annotations.table import Table
+from veilmeter.annotations.table import TextTable
 from veilmeter.core.errors import InputError
 
 _LEFT = ("x_min", "xmin", "x1", "xtl", "left", "bb_left", "bbox_left", "bbox_x", "x")
@@ -33,7 +33,7 @@ _SCORE = ("confidence", "score", "conf")
 NAMES = frozenset(_LEFT + _CENTRE_X + _RIGHT)
 
 
-def find_layout(table: Table) -> tuple[str, list[int]] | None:
+def find_layout(table: TextTable) -> tuple[str, list[int]] | None:
     """What the box's four columns mean, and where they are."""
     if table.header[7:10] == ("x", "y", "z"):  # MOT's place in the world is not its box.
         table = replace(table, header=table.header[:7])
@@ -44,7 +44,7 @@ def find_layout(table: Table) -> tuple[str, list[int]] | None:
     return None
 
 
-def with_commented_header(table: Table) -> Table:
+def with_commented_header(table: TextTable) -> TextTable:
     """Heed a header in a comment where it says that the box is not a corner and a size."""
     for remark in () if table.header else table.remarks:
         headed = replace(table, header=remark)
@@ -54,7 +54,7 @@ def with_commented_header(table: Table) -> Table:
     return table
 
 
-def read(table: Table, request: Request) -> FileBoxes:
+def read(table: TextTable, request: ReadRequest) -> FileBoxes:
     layout = find_layout(table)
     if layout is None:
         raise InputError(
@@ -69,7 +69,7 @@ def read(table: Table, request: Request) -> FileBoxes:
     size = [table.column("width"), table.column("height")]
     sized = kind == "corners" and image is not None and table.column("x") is None
     places, frames, first = _frames(table, request, frame, image)
-    rows = Rows(request.path)
+    rows = RowCollector(request.path)
     for number, (line, cells) in zip(frames, table, strict=True):
         width = len(table.header)
         if len(cells) > width or (len(cells) < width and not table.is_padded(line, width)):
@@ -95,7 +95,7 @@ def read(table: Table, request: Request) -> FileBoxes:
 
 
 def _frames(
-    table: Table, request: Request, frame: int | None, image: int | None
+    table: TextTable, request: ReadRequest, frame: int | None, image: int | None
 ) -> tuple[dict[str, int], list[float], int | None]:
     """The images' places if rows go by name, each row's frame, and what the first is called."""
     if frame is not None:
@@ -115,7 +115,7 @@ def _frames(
     )
 
 
-def _first_frame(name: str, lowest: float, highest: float, request: Request) -> int:
+def _first_frame(name: str, lowest: float, highest: float, request: ReadRequest) -> int:
     if request.options.boxes_format in ("csv-from-0", "csv-from-1"):
         return int(request.options.boxes_format[-1])
     if name in FROM_ZERO or lowest == 0:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from veilmeter.annotations.matching import CVAT_FRAME
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
-from veilmeter.annotations.rows import Rows, in_name_order
+from veilmeter.annotations.request import ReadRequest
+from veilmeter.annotations.rows import RowCollector, in_name_order
 from veilmeter.annotations.shapes import Box, enclosing, from_centre, from_corners, turned
 from veilmeter.annotations.xml import Node
 from veilmeter.core.errors import InputError
@@ -16,14 +16,14 @@ _SHAPES = ("box", *_OUTLINES, "polyline", "points", "cuboid", "skeleton")
 _CUBOID = [f"{axis}{at}{face}" for face in "12" for at in ("tl", "bl", "tr", "br") for axis in "xy"]
 
 
-def read(root: Node, request: Request) -> FileBoxes:
+def read(root: Node, request: ReadRequest) -> FileBoxes:
     tracks, images = root.all("track"), root.all("image")
     if tracks and len(root.all("meta/project/tasks/task")) > 1:
         cause = "holds the videos of a whole CVAT project. Export each task on its own."
         raise InputError(cause, request.path)
     # Outlines are targets only in a file without boxes, where they must be what was meant.
     targets = ("box",) if root.find("*/box") is not None else _OUTLINES
-    rows = Rows(request.path)
+    rows = RowCollector(request.path)
 
     def add(shape: Node, frame: float, track: str, label: str, size: tuple[float, float]) -> None:
         if shape.tag in _SHAPES and shape.get("outside") != "1" and (box := _box(shape)):

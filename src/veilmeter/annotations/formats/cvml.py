@@ -1,14 +1,14 @@
 """CVML, as in PETS and CAVIAR: each frame lists boxes by their centres."""
 
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
-from veilmeter.annotations.rows import Rows
+from veilmeter.annotations.request import ReadRequest
+from veilmeter.annotations.rows import RowCollector
 from veilmeter.annotations.shapes import from_centre
 from veilmeter.annotations.xml import Node
 
 
-def read(root: Node, request: Request) -> FileBoxes:
-    rows = Rows(request.path)
+def read(root: Node, request: ReadRequest) -> FileBoxes:
+    rows = RowCollector(request.path)
     for frame in root.all("frame"):
         for thing in frame.all("objectlist/object") + frame.all("grouplist/group"):
             is_group = thing.tag == "group"

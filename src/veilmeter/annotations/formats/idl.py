@@ -3,8 +3,8 @@
 import re
 
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
-from veilmeter.annotations.rows import Rows, in_name_order, stills
+from veilmeter.annotations.request import ReadRequest
+from veilmeter.annotations.rows import RowCollector, in_name_order, stills
 from veilmeter.annotations.shapes import enclosing
 from veilmeter.annotations.table import has_content
 from veilmeter.core.errors import InputError
@@ -15,7 +15,7 @@ _BOX = re.compile(rf"\({_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}\)(?:\s*+:{_NUMBER
 _RECORD = re.compile(r'"([^"]+)"\s*+:?(.*)[;.]')
 
 
-def read(text: str, request: Request) -> FileBoxes:
+def read(text: str, request: ReadRequest) -> FileBoxes:
     records: list[tuple[int, str, str]] = []
     for line, row in enumerate(text.split("\n"), 1):
         is_title = not records and not re.search(r'"|\(.*\d', row[:200])
@@ -26,7 +26,7 @@ def read(text: str, request: Request) -> FileBoxes:
             cause = 'the row is damaged or truncated. Write it as "name": (x1, y1, x2, y2), ...;'
             raise InputError(cause, request.path, line)
         records.append((line, record[1], record[2]))
-    rows, places = Rows(request.path), in_name_order(name for _, name, _ in records)
+    rows, places = RowCollector(request.path), in_name_order(name for _, name, _ in records)
     for line, name, listed in records:
         for *corners, score in _BOX.findall(listed):
             # Real files often swap the corners.

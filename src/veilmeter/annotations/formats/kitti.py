@@ -1,14 +1,14 @@
 """KITTI tracking: `frame id type ...`, with the box's corners in columns 7 to 10."""
 
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
-from veilmeter.annotations.rows import Rows
+from veilmeter.annotations.request import ReadRequest
+from veilmeter.annotations.rows import RowCollector
 from veilmeter.annotations.shapes import from_corners
-from veilmeter.annotations.table import Table
+from veilmeter.annotations.table import TextTable
 
 
-def read(table: Table, request: Request) -> FileBoxes:
-    rows, width = Rows(request.path), max(table.usual_width(), 17)
+def read(table: TextTable, request: ReadRequest) -> FileBoxes:
+    rows, width = RowCollector(request.path), max(table.usual_width(), 17)
     for line, cells in table:
         if len(cells) != width:
             raise table.wrong_width(line, len(cells), width)

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from veilmeter.annotations.json import FrameNumber, Measure, shaped
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
-from veilmeter.annotations.rows import FRACTIONS, Rows, check_count
+from veilmeter.annotations.request import ReadRequest
+from veilmeter.annotations.rows import FRACTIONS, RowCollector, check_count
 from veilmeter.annotations.shapes import turned
 from veilmeter.core.errors import InputError
 
@@ -58,7 +58,7 @@ class _Annotation:
     ground_truth: bool = False
 
 
-def read(data: Any, request: Request) -> FileBoxes:
+def read(data: Any, request: ReadRequest) -> FileBoxes:
     tasks = shaped(data if isinstance(data, list) else [data], list[dict[str, Any]], request.path)
     if all("result" in task for task in tasks):
         tasks = [{"predictions": tasks}]
@@ -76,7 +76,7 @@ def read(data: Any, request: Request) -> FileBoxes:
     if not found:
         cause = "has no video rectangles. Export a project of still images as COCO or YOLO."
         raise InputError(cause, request.path)
-    rows, clock = Rows(request.path), _clock([track for track, _, _ in found])
+    rows, clock = RowCollector(request.path), _clock([track for track, _, _ in found])
     last_frame = _last_frame(*clock, request)
     for number, (track, result, region) in enumerate(found):
         track.framesCount = track.framesCount or last_frame
@@ -96,7 +96,7 @@ def _video(task: dict[str, Any]) -> str:
     return next(chain(files, addresses, named), unnamed)
 
 
-def _versions(task: dict[str, Any], request: Request) -> list[_Annotation]:
+def _versions(task: dict[str, Any], request: ReadRequest) -> list[_Annotation]:
     """A task's annotations, or else its predictions, or the values of the JSON-MIN export."""
     for key in ("annotations", "predictions"):
         listed = shaped(task.get(key) or [], list[_Annotation], request.path)
@@ -108,7 +108,12 @@ def _versions(task: dict[str, Any], request: Request) -> list[_Annotation]:
 
 
 def _add_track(
-    rows: Rows, track: _Track, number: int, result: _Result, region: bool, request: Request
+    rows: RowCollector,
+    track: _Track,
+    number: int,
+    result: _Result,
+    region: bool,
+    request: ReadRequest,
 ) -> None:
     size = request.frame_size
     if result.original_width and result.original_height:
@@ -152,7 +157,7 @@ def _upright(pose: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.array(turned(box, angle, about_centre=False))
 
 
-def _last_frame(count: int | None, rate: float | None, request: Request) -> int | None:
+def _last_frame(count: int | None, rate: float | None, request: ReadRequest) -> int | None:
     """The video's last frame as the tool counts. Some exports leave that to the footage."""
     footage = request.footage
     if count or footage is None:

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from veilmeter.annotations.fitting import is_turned
 from veilmeter.annotations.numbering import image_numbers
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Footage, Request
+from veilmeter.annotations.request import FootageFacts, ReadRequest
 from veilmeter.annotations.rows import checked_boxes
-from veilmeter.annotations.table import Table, read_bytes, read_text
+from veilmeter.annotations.table import TextTable, read_bytes, read_text
 from veilmeter.core.boxes import Boxes
 
 _CLASSES = (
@@ -38,7 +38,7 @@ _AS_SHOWN = "veilmeter: frames count the images in order and pixels are upright"
 _CLASS = re.compile(r"veilmeter class (\d+): (.*)")
 
 
-def read(table: Table, request: Request) -> FileBoxes:
+def read(table: TextTable, request: ReadRequest) -> FileBoxes:
     values = table.numbers()
     width = values.shape[1]
     if width < 6:
@@ -86,7 +86,7 @@ def _are_flags(column: NDArray[np.float64]) -> bool:
     return bool(((column == 0) | (column == 1)).all())
 
 
-def _class_names(table: Table, width: int, is_ground_truth: bool) -> dict[float, str] | None:
+def _class_names(table: TextTable, width: int, is_ground_truth: bool) -> dict[float, str] | None:
     """The names of the numbers in column 8; None if it holds no classes."""
     if own := [match for line in table.comments if (match := _CLASS.fullmatch(line))]:
         return {int(match[1]): match[2] for match in own}
@@ -99,7 +99,7 @@ def _class_names(table: Table, width: int, is_ground_truth: bool) -> dict[float,
     return dict(enumerate(known, 1))
 
 
-def write_mot(boxes: Boxes, path: str | PathLike[str], footage: Footage | None = None) -> None:
+def write_mot(boxes: Boxes, path: str | PathLike[str], footage: FootageFacts | None = None) -> None:
     """Write MOT's ten columns, to a millionth of a pixel. Stage `path` first.
 
     Column 7 holds the scores, or else the flags. Where it cannot tell the whole story,

@@ -8,17 +8,17 @@ import numpy as np
 
 from veilmeter.annotations.formats.columns import find_layout
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
-from veilmeter.annotations.rows import Rows
+from veilmeter.annotations.request import ReadRequest
+from veilmeter.annotations.rows import RowCollector
 from veilmeter.annotations.shapes import enclosing, from_corners
-from veilmeter.annotations.table import Table
+from veilmeter.annotations.table import TextTable
 from veilmeter.core.errors import InputError
 
 _STATUS_CODES = ([0], [1], [2])
 
 
-def read(table: Table, request: Request) -> FileBoxes:
-    rows, width = Rows(request.path), table.usual_width()
+def read(table: TextTable, request: ReadRequest) -> FileBoxes:
+    rows, width = RowCollector(request.path), table.usual_width()
     quads: dict[int, list[float]] = {}
     is_vot = request.path.with_name("sequence").is_file()
     for frame, (line, cells) in enumerate(table):
@@ -57,7 +57,7 @@ def read(table: Table, request: Request) -> FileBoxes:
     )
 
 
-def _are_corners(table: Table, quads: list[list[float]], request: Request) -> bool:
+def _are_corners(table: TextTable, quads: list[list[float]], request: ReadRequest) -> bool:
     layout = find_layout(table)
     if layout and layout[0] != "centre" and layout[1] == [0, 1, 2, 3]:
         return layout[0] == "corners"
@@ -83,7 +83,7 @@ def _are_corners(table: Table, quads: list[list[float]], request: Request) -> bo
     )
 
 
-def _check_length(table: Table, request: Request) -> None:
+def _check_length(table: TextTable, request: ReadRequest) -> None:
     """Rows carry no frame number, so a short file might belong anywhere in the footage."""
     frames = request.options.frames
     placed = request.options.frame_offset or (frames and frames[-1] < len(table))

@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
-from veilmeter.annotations.rows import Rows
+from veilmeter.annotations.request import ReadRequest
+from veilmeter.annotations.rows import RowCollector
 from veilmeter.annotations.shapes import Box, enclosing, from_centre, turned
 from veilmeter.annotations.xml import Node
 from veilmeter.core.options.shared import MAX_FRAME
@@ -17,8 +17,8 @@ from veilmeter.core.options.shared import MAX_FRAME
 _SHAPES = ("bbox", "obox", "ellipse", "circle", "polygon")
 
 
-def read(root: Node, request: Request) -> FileBoxes:
-    rows = Rows(request.path)
+def read(root: Node, request: ReadRequest) -> FileBoxes:
+    rows = RowCollector(request.path)
     sources = [source for source in root.all("data/sourcefile") if source.all("object")]
     if not sources:
         return rows.boxes()

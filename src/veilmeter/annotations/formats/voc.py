@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from veilmeter.annotations.matching import image_stem
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
-from veilmeter.annotations.rows import Rows, in_name_order, stills
+from veilmeter.annotations.request import ReadRequest
+from veilmeter.annotations.rows import RowCollector, in_name_order, stills
 from veilmeter.annotations.shapes import from_corners
 from veilmeter.annotations.xml import Node
 from veilmeter.core.errors import InputError
 
 
-def read(roots: Iterable[tuple[str, Node]], request: Request) -> FileBoxes:
+def read(roots: Iterable[tuple[str, Node]], request: ReadRequest) -> FileBoxes:
     """`roots` has each file's name and content."""
     known = {image_stem(name) for name in (request.footage and request.footage.image_names) or ()}
     named = []
@@ -22,7 +22,7 @@ def read(roots: Iterable[tuple[str, Node]], request: Request) -> FileBoxes:
         stated = root.value("filename")
         use_stated = image_stem(name) not in known and image_stem(stated) in known
         named.append((stated if use_stated else name, root))
-    rows, places = Rows(request.path), in_name_order(name for name, _ in named)
+    rows, places = RowCollector(request.path), in_name_order(name for name, _ in named)
     for name, root in named:
         size = root.number("size/width", 0), root.number("size/height", 0)
         for thing in root.all("object") + root.all("object/part"):

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from veilmeter.annotations.record import FileBoxes
-from veilmeter.annotations.request import Request
-from veilmeter.annotations.rows import FRACTIONS, Rows, in_name_order, stills
+from veilmeter.annotations.request import ReadRequest
+from veilmeter.annotations.rows import FRACTIONS, RowCollector, in_name_order, stills
 from veilmeter.annotations.shapes import Box, enclosing, from_centre, is_parallelogram
-from veilmeter.annotations.table import Table, read_text
+from veilmeter.annotations.table import TextTable, read_text
 from veilmeter.core.errors import InputError
 from veilmeter.core.notes import note
 
@@ -20,7 +20,7 @@ NOT_LABELS = (*_CLASS_LISTS, "train.txt", "val.txt", "valid.txt", "test.txt", "r
 
 
 class _Row(NamedTuple):
-    table: Table
+    table: TextTable
     image: str
     line: int
     values: list[float]
@@ -29,7 +29,7 @@ class _Row(NamedTuple):
         return InputError(f"{cause}. Mend or remove this row.", self.table.path, self.line)
 
 
-def read(tables: Mapping[str, Table | None], request: Request) -> FileBoxes:
+def read(tables: Mapping[str, TextTable | None], request: ReadRequest) -> FileBoxes:
     """`tables` has each file's rows by its name, and None for an empty file."""
     found = [
         _Row(table, image, line, [table.number(cell, line) for cell in cells])
@@ -42,7 +42,11 @@ def read(tables: Mapping[str, Table | None], request: Request) -> FileBoxes:
         kind = _kind([row.values for row in found], request)
     polygon_ids = kind == "yolo-polygon" and _are_ids([row.values[-1] for row in found])
     widths = {image: table.usual_width() for image, table in tables.items() if table is not None}
-    names, places, rows = _class_names(request.path), in_name_order(tables), Rows(request.path)
+    names, places, rows = (
+        _class_names(request.path),
+        in_name_order(tables),
+        RowCollector(request.path),
+    )
     seen, piled = set(), None
     for row in found:
         width = 0 if kind == "yolo-polygon" else widths[row.image]
@@ -100,7 +104,7 @@ def _are_ids(column: list[float]) -> bool:
     return all(value.is_integer() for value in column) and sum(column) > 1 and min(column) >= 1
 
 
-def _kind(rows: list[list[float]], request: Request) -> str:
+def _kind(rows: list[list[float]], request: ReadRequest) -> str:
     long = [row for row in rows if len(row) > 7 or (len(row) == 7 and not row[6].is_integer())]
     if long:
         return _long_kind(long, request)
@@ -120,7 +124,7 @@ def _kind(rows: list[list[float]], request: Request) -> str:
     )
 
 
-def _long_kind(rows: list[list[float]], request: Request) -> str:
+def _long_kind(rows: list[list[float]], request: ReadRequest) -> str:
     widths = {len(row) for row in rows}
     if max(widths) <= 11 and min(widths) >= 9 and all(is_parallelogram(row[1:9]) for row in rows):
         return "yolo-polygon"

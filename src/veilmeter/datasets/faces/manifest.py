@@ -3,9 +3,9 @@
 from math import isfinite
 from pathlib import Path
 
-from veilmeter.annotations import Table, read_table
+from veilmeter.annotations import TextTable, read_table
 from veilmeter.core.errors import InputError
-from veilmeter.datasets.faces.model import FaceSet, Picture, eye_pixels
+from veilmeter.datasets.faces.model import FacePicture, FaceSet, eye_pixels
 
 _PATH = ("path", "file", "filename", "file_name", "filepath", "file_path", "image", "picture")
 _PERSON = ("person", "person_id", "subject", "subject_id", "identity", "label", "name", "id")
@@ -37,7 +37,7 @@ def read_manifest(path: Path) -> FaceSet:
             raise InputError(f"the role is {cells[role]!r}. Write gallery or probe.", path, line)
         points = _numbers(table, line, [cells[column] for column in eyes])
         face_set.pictures.append(
-            Picture(
+            FacePicture(
                 (path.parent / Path(cells[file].replace("\\", "/")).expanduser()).absolute(),
                 spellings.setdefault(" ".join(cells[person].casefold().split()), cells[person]),
                 in_gallery,
@@ -48,7 +48,7 @@ def read_manifest(path: Path) -> FaceSet:
     return face_set
 
 
-def _columns(table: Table, names: list[tuple[str, str]]) -> list[int]:
+def _columns(table: TextTable, names: list[tuple[str, str]]) -> list[int]:
     """A group of columns that come all together, or not at all."""
     found = [table.column(*choices) for choices in names]
     # A width and height alone are the picture's.
@@ -58,7 +58,7 @@ def _columns(table: Table, names: list[tuple[str, str]]) -> list[int]:
     return [] if None in found else [column for column in found if column is not None]
 
 
-def _numbers(table: Table, line: int, cells: list[str]) -> tuple[float, ...] | None:
+def _numbers(table: TextTable, line: int, cells: list[str]) -> tuple[float, ...] | None:
     if not any(cells):
         return None
     numbers = tuple(table.number(cell, line) for cell in cells)

@@ -15,7 +15,7 @@ EyePixels: TypeAlias = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class FacePicture:
     #: An absolute path, or the pixels.
     source: Path | Image
     person: str
@@ -37,7 +37,7 @@ class Picture:
 class FaceSet:
     name: str
     layout: str
-    pictures: list[Picture] = field(default_factory=list)
+    pictures: list[FacePicture] = field(default_factory=list)
     #: The folders and files that it was read from.
     inputs: list[Path] = field(default_factory=list)
     #: The names of the pictures that are not used, by cause.

@@ -14,7 +14,7 @@ from veilmeter.core.images import Image, image_problem
 from veilmeter.core.options.measuring import SetOptions
 from veilmeter.datasets.faces import research
 from veilmeter.datasets.faces.manifest import read_manifest
-from veilmeter.datasets.faces.model import FaceSet, Picture, still_files
+from veilmeter.datasets.faces.model import FacePicture, FaceSet, still_files
 from veilmeter.media.folders import VIDEO_SUFFIXES
 from veilmeter.media.still import STILL_FORMATS
 
@@ -82,11 +82,11 @@ def _from_mapping(given: Mapping[str, Iterable[Image | str | PathLike[str]]]) ->
     for person, pictures in given.items():
         for each in pictures:
             if isinstance(each, str | PathLike):
-                face_set.pictures.append(Picture(Path(each).absolute(), str(person)))
+                face_set.pictures.append(FacePicture(Path(each).absolute(), str(person)))
             elif problem := image_problem(each):
                 raise InputError(f"a picture of {person!r} {problem}.")
             else:
-                face_set.pictures.append(Picture(each, str(person)))
+                face_set.pictures.append(FacePicture(each, str(person)))
     return face_set
 
 
@@ -127,14 +127,14 @@ def _read_folder(folder: Path, options: SetOptions) -> FaceSet:
             for file in still_files(part):
                 # A picture outside any person's folder is named after its person.
                 person = file.stem if file.parent == part else file.relative_to(part).parts[0]
-                face_set.pictures.append(Picture(file, person.casefold(), part is gallery))
+                face_set.pictures.append(FacePicture(file, person.casefold(), part is gallery))
         return face_set
     face_set.layout = "folders"
     for file in files:
         if file.parent == folder:
             face_set.leave_out("in no person's folder", file.name)
         else:
-            face_set.pictures.append(Picture(file, file.relative_to(folder).parts[0]))
+            face_set.pictures.append(FacePicture(file, file.relative_to(folder).parts[0]))
     return face_set
 
 
@@ -150,7 +150,7 @@ def _layout(files: list[Path]) -> str:
     return next((name for name, count in counts.items() if 2 * count > len(files)), "folders")
 
 
-def _split(face_set: FaceSet, wanted: int | None) -> list[Picture]:
+def _split(face_set: FaceSet, wanted: int | None) -> list[FacePicture]:
     """Each person's first pictures are the gallery. Where the layout says, `wanted` only trims."""
     totals, taken = Counter(each.person for each in face_set.pictures), Counter[str]()
     pictures = []

@@ -9,7 +9,7 @@ from veilmeter.annotations import read_table
 from veilmeter.annotations.table import read_bytes, read_text
 from veilmeter.annotations.xml import parse_xml
 from veilmeter.core.errors import InputError, unknown_name
-from veilmeter.datasets.faces.model import EyePixels, FaceSet, Picture, eye_pixels
+from veilmeter.datasets.faces.model import EyePixels, FacePicture, FaceSet, eye_pixels
 from veilmeter.media.folders import visible_files
 
 #: Grey, as in `00002fa010_930831`, and colour, as in `00545_940519_hl_a`.
@@ -28,7 +28,7 @@ def read_feret(folder: Path, files: list[Path], eyes: Path | None) -> FaceSet:
     for file, match in _named(face_set, files, FERET):
         pose = (match[2] or match[3]).lower()
         if pose in ("fa", "fb"):
-            face_set.pictures.append(Picture(file, match[1], pose == "fa"))
+            face_set.pictures.append(FacePicture(file, match[1], pose == "fa"))
         else:
             face_set.leave_out("neither fa nor fb", file.name)
     return with_eyes(face_set, eyes or folder)
@@ -47,7 +47,7 @@ def read_scface(
         if not frontal and not (taken_at and camera in _VISIBLE_CAMERAS):
             face_set.leave_out("infrared or turned", file.name)
         elif frontal or wanted in (None, taken_at):
-            face_set.pictures.append(Picture(file, person, bool(frontal)))
+            face_set.pictures.append(FacePicture(file, person, bool(frontal)))
     if distance is None:
         face_set.notes.append(
             "SCface's three distances were measured together. The paper takes each on its own: "
@@ -143,7 +143,7 @@ def read_chokepoint(folder: Path, files: list[Path], eyes: Path | None) -> FaceS
                     raise person.error("it needs a leftEye and a rightEye")
                 else:
                     found = eye_pixels([n for point in points for n in point.numbers("x", "y")])
-                    face_set.pictures.append(Picture(file, person.value("id"), eyes=found))
+                    face_set.pictures.append(FacePicture(file, person.value("id"), eyes=found))
     if not face_set.pictures:
         raise InputError(
             "has no ChokePoint XML that names people in these sequences. "

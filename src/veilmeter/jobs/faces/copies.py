@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.images import Image, resized, to_grey
-from veilmeter.datasets.faces import FaceSet, Picture
+from veilmeter.datasets.faces import FacePicture, FaceSet
 from veilmeter.execution import Arrays, Runner, stop_if_cancelled
 from veilmeter.jobs.faces.pictures import read_picture
 from veilmeter.media.window import Window
@@ -50,7 +50,7 @@ def find_copies(face_set: FaceSet, seen: Arrays, window: Window | None, runner: 
 class _Comparer:
     """The chunk function. A suspect is a probe's row, then a gallery picture's with its corners."""
 
-    pictures: list[Picture]
+    pictures: list[FacePicture]
     window: Window | None
 
     def __call__(self, suspects: Sequence[Sequence[int]]) -> list[int]:

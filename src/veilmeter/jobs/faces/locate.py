@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image, to_rgb
-from veilmeter.datasets.faces import FaceSet, Picture
+from veilmeter.datasets.faces import FacePicture, FaceSet
 from veilmeter.datasets.faces.opening import require_people
 from veilmeter.execution import Arrays, Runner, fingerprint, stop_if_cancelled
 from veilmeter.jobs.faces.copies import find_copies, sketch
@@ -28,7 +28,7 @@ _CHUNK = 16
 class Located:
     """The pictures that are measured, as parallel arrays."""
 
-    pictures: list[Picture]
+    pictures: list[FacePicture]
     window: Window | None
     #: Numbered from 0.
     person: NDArray[np.intp]
@@ -164,7 +164,7 @@ def _usable(face_set: FaceSet, seen: Arrays, copies: set[int]) -> list[int]:
 class _Locator:
     """The chunk function."""
 
-    pictures: list[Picture]
+    pictures: list[FacePicture]
     window: Window | None
     detectors: Sequence[Detector]
     cropped: bool
@@ -173,7 +173,7 @@ class _Locator:
         seen = [self._look_at(self.pictures[row]) for row in rows]
         return {name: np.array([each[name] for each in seen]) for name in seen[0]}
 
-    def _look_at(self, picture: Picture) -> dict[str, object]:
+    def _look_at(self, picture: FacePicture) -> dict[str, object]:
         stop_if_cancelled()
         try:
             image = read_picture(picture.source, self.window)
@@ -182,7 +182,7 @@ class _Locator:
             return self._describe(picture, nothing) | {"digest": ""}
         return self._describe(picture, image)
 
-    def _describe(self, picture: Picture, image: Image) -> dict[str, object]:
+    def _describe(self, picture: FacePicture, image: Image) -> dict[str, object]:
         size = image.shape[1::-1]
         if picture.eyes is not None and not _within(picture.eyes, (0, 0, *size)):
             picture = replace(picture, eyes=None)

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from veilmeter.media.folders import is_still
 from veilmeter.media.leaks.stills import still_contents
-from veilmeter.media.structure.contents import Contents, Leak
+from veilmeter.media.structure.contents import Contents, FoundLeak
 
-__all__ = ["Leak", "find_leaks"]
+__all__ = ["FoundLeak", "find_leaks"]
 
 
 def find_leaks(
     protected: Path, original: Path | None = None, audited_tracks: Collection[int] = ()
-) -> list[Leak]:
+) -> list[FoundLeak]:
     """The leaks of a protected file. They name what is there, and never repeat it.
 
     Free text counts only where the original has it too, since tools add comments of their own.

@@ -25,21 +25,21 @@ _NOT_PADDING = re.compile(rb"[^\0\xff\r\n ]")
 _LONGEST_SIGNATURE = 256
 
 
-class Leak(NamedTuple):
+class FoundLeak(NamedTuple):
     kind: str
     detail: str
 
 
 @dataclass
 class Contents:
-    leaks: list[Leak] = field(default_factory=list)
+    leaks: list[FoundLeak] = field(default_factory=list)
     #: Comments, titles and names, each with the name of its field.
     texts: set[tuple[str, str]] = field(default_factory=set)
 
     def add(self, kind: str, detail: str) -> None:
         """Each kind is reported once."""
         if not self.has(kind):
-            self.leaks.append(Leak(kind, detail))
+            self.leaks.append(FoundLeak(kind, detail))
 
     def has(self, kind: str) -> bool:
         return any(leak.kind == kind for leak in self.leaks)

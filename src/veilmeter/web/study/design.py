@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field, JsonValue, ValidationError
 
 from veilmeter.core.errors import InputError
-from veilmeter.results.base import InputFile, Model
+from veilmeter.results.base import InputFile, StoredModel
 from veilmeter.version import __version__
 
 FORMAT = 1
@@ -20,7 +20,7 @@ TOP_SCORE = 5
 MediaName = Annotated[str, Field(pattern=r"^[0-9a-f]{32}\.(mp4|bmp)$")]
 
 
-class Arrangement(Model):
+class Arrangement(StoredModel):
     """One video: the original top left, and a version in each of the other quarters."""
 
     file: MediaName
@@ -28,7 +28,7 @@ class Arrangement(Model):
     shows: list[str]
 
 
-class Stimulus(Model):
+class Stimulus(StoredModel):
     """One setting on one clip, with its scores on the frames that raters see."""
 
     setting: str
@@ -38,7 +38,7 @@ class Stimulus(Model):
     detail: float
 
 
-class Clip(Model):
+class Clip(StoredModel):
     name: str
     first_frame: int
     frames: int
@@ -47,7 +47,7 @@ class Clip(Model):
     trials: list[list[Arrangement]]
 
 
-class Person(Model):
+class Person(StoredModel):
     """Someone to be recognised: a clear picture, and another picture under each setting."""
 
     name: str
@@ -55,7 +55,7 @@ class Person(Model):
     probes: dict[str, MediaName]
 
 
-class Design(Model):
+class Design(StoredModel):
     FILE: ClassVar[str] = "study.json"
 
     format: int = FORMAT

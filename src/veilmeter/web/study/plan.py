@@ -4,14 +4,14 @@ from itertools import cycle, pairwise
 from random import Random
 from typing import Literal
 
-from veilmeter.results.base import Model
+from veilmeter.results.base import StoredModel
 from veilmeter.web.study.design import Arrangement, Design, MediaName
 
 #: How often a rater meets each setting in a line-up, if there are people enough.
 _LINE_UPS_PER_SETTING = 3
 
 
-class Trial(Model):
+class Trial(StoredModel):
     kind: Literal["practice", "rating", "check", "recognition"]
     #: The clip, or the person to be recognised.
     subject: str = ""

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from veilmeter.annotations import Table, read_table
+from veilmeter.annotations import TextTable, read_table
 from veilmeter.core.errors import InputError
 from veilmeter.vision.registration import Floats, fit_homography
 
@@ -44,7 +44,7 @@ def fit_point_pairs(given: NumbersLike) -> tuple[Floats, Floats]:
         raise InputError(str(error), path) from None
 
 
-def _pairs_in(table: Table) -> Floats:
+def _pairs_in(table: TextTable) -> Floats:
     """By name where the header names the cameras, in whatever order."""
     named = [
         place
