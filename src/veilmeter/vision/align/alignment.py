@@ -14,7 +14,7 @@ from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError
 from veilmeter.execution import Runner
 from veilmeter.media import Source, SourceLike, open_source
-from veilmeter.vision.align import placement as placing
+from veilmeter.vision.align import fitting
 from veilmeter.vision.align.comparison import Comparison, Match, matches
 from veilmeter.vision.align.pairing import expected_pairs, pairs_by_content
 from veilmeter.vision.align.picture import Picture
@@ -25,8 +25,12 @@ from veilmeter.vision.align.reading import read_pictures
 MOST_UNMATCHED = 0.5
 #: Protected frames in a chunk, where keyframes allow.
 SHORTEST_CHUNK, LONGEST_CHUNK = 100, 1000
-#: How far off the originals lie that a frame must not resemble more than its own.
+#: A chunk grows by ten frames to spare decoding one in vain.
+LENGTH_COST = 0.1
+#: A frame must resemble its own original more than the originals this many frames away.
 NEAR_RIVALS, FAR_RIVALS = (1, 4, 16), (16,)
+#: A border holds a picture if its levels, on a grid of this size, span more than this.
+BORDER_GRID, PLAIN_BORDER = (24, 24), 6
 Seen = TypeVar("Seen")
 
 
@@ -47,6 +51,8 @@ class FramePair:
 
 @dataclass(frozen=True)
 class Alignment:
+    """Which original frame each protected frame shows, and where."""
+
     original: Source
     protected: Source
     #: None where the pictures differ in size, and each pair is placed on its own.
@@ -57,18 +63,19 @@ class Alignment:
     match: NDArray[np.int8]
 
     def read(self, frames: Sequence[int]) -> Iterator[FramePair]:
-        """These protected frames."""
+        """Reads these protected frames, each beside its original."""
         ours = read_pictures(self.original, self.pairs[list(frames)].tolist())
         for frame, a, b in zip(frames, ours, read_pictures(self.protected, frames), strict=True):
-            yield FramePair(frame, a, b, self.placement or placing.place(a, b))
+            yield FramePair(frame, a, b, self.placement or fitting.place(a, b))
 
     def views(self, frames: Sequence[int]) -> Iterator[Placed]:
-        """These protected frames alone, which spares decoding the original."""
+        """Reads these protected frames alone, which spares decoding the original."""
         if (placement := self.placement) is None:
             return (pair.placed for pair in self.read(frames))
         return (Placed(picture, placement) for picture in read_pictures(self.protected, frames))
 
     def describe(self) -> dict[str, JsonValue]:
+        """The facts that a result stores."""
         matched = self.pairs[self.match != Match.NONE]
         facts: dict[str, JsonValue] = {
             "original_frames": len(self.original),
@@ -101,7 +108,7 @@ Inspector: TypeAlias = Callable[[FramePair, Boxes, Comparison], Seen | None]
 
 
 def open_protected(given: SourceLike, original: Source) -> Source:
-    """Through the original's window, so that a 16-bit value means the same on both sides."""
+    """Opens an output with the original's window, so that a 16-bit value means the same in both."""
     return open_source(given, window=original.window).in_full()
 
 
@@ -138,40 +145,43 @@ def _rows_at(boxes: Boxes, frame: int) -> Boxes:
 def _find_placement(
     original: Source, protected: Source, pairs: NDArray[np.int64], runner: Runner
 ) -> Placement | None:
+    """One placement for all the footage; None if its frames differ in size."""
     if any(np.ptp(source.sizes, axis=0).any() for source in (original, protected)):
         return None
-    fit, ours, theirs = _best_sample(original, protected, pairs, placing.usual_fit)
-    best = placing.free_fit(ours, theirs, fit)
-    if len(original) > 1 and (best is not fit or fit.score < placing.ADEQUATE):
+    fit, ours, theirs = _best_sample(original, protected, pairs, fitting.usual_fit)
+    best = fitting.free_fit(ours, theirs, fit)
+    if len(original) > 1 and (best is not fit or fit.score < fitting.ADEQUATE):
         # A camera that moves, in footage that is out of step, must not pass for a shifted picture.
-        guess = placing.settled(ours, theirs, fit._replace(score=0))
+        guess = fitting.settled(ours, theirs, fit._replace(score=0))
         retimed = pairs_by_content(original, protected, guess, runner)
-        fit, _, _ = _best_sample(original, protected, retimed, placing.usual_fit)
-        if fit.score >= max(best.score - 0.1, placing.ADEQUATE):
+        fit, _, _ = _best_sample(original, protected, retimed, fitting.usual_fit)
+        if fit.score >= max(best.score - fitting.CLEARLY_BETTER, fitting.ADEQUATE):
             return fit.placement
-        if best.score < placing.ADEQUATE:
-            best, ours, theirs = _best_sample(original, protected, pairs, placing.any_fit)
-    return placing.settled(ours, theirs, best)
+        if best.score < fitting.ADEQUATE:
+            best, ours, theirs = _best_sample(original, protected, pairs, fitting.any_fit)
+    return fitting.settled(ours, theirs, best)
 
 
 def _best_sample(
     original: Source,
     protected: Source,
     pairs: NDArray[np.int64],
-    fitted: Callable[[Picture, Picture], placing.Fit],
-) -> tuple[placing.Fit, Picture, Picture]:
+    fitted: Callable[[Picture, Picture], fitting.Fit],
+) -> tuple[fitting.Fit, Picture, Picture]:
+    """The best fit among a few pairs of frames, with that pair."""
     tried = []
     # The first frames cost no seek. They may be a title or a fade, so others follow.
     for frame in dict.fromkeys(len(protected) * quarter // 4 for quarter in range(4)):
         (ours,) = read_pictures(original, [pairs[frame]])
         (theirs,) = read_pictures(protected, [frame])
         tried.append((fitted(ours, theirs), ours, theirs))
-        if tried[-1][0].score >= placing.EXCELLENT:
+        if tried[-1][0].score >= fitting.EXCELLENT:
             break
     return max(reversed(tried), key=lambda each: each[0].score)
 
 
 def _verified(verifier: "_Verifier[Seen]", runner: Runner) -> tuple[Alignment, list[Seen]]:
+    """Checks every frame of the verifier's draft, in chunks."""
     draft = verifier.alignment
     chunks = _chunks(draft)
     found, seen = [], []
@@ -198,10 +208,10 @@ def _chunks(alignment: Alignment) -> list[range]:
         if (keys := source.keyframes) is not None:
             waste += frames - keys[np.searchsorted(keys, frames, "right") - 1]
     cuts = [0]
-    while count - cuts[-1] >= 1.5 * SHORTEST_CHUNK:
+    while count - cuts[-1] >= SHORTEST_CHUNK + SHORTEST_CHUNK // 2:
         first = cuts[-1] + SHORTEST_CHUNK
         options = waste[first : min(cuts[-1] + LONGEST_CHUNK, count - SHORTEST_CHUNK // 2 + 1)]
-        best = int((options + 0.1 * np.arange(len(options))).argmin())
+        best = int((options + LENGTH_COST * np.arange(len(options))).argmin())
         if count - cuts[-1] <= LONGEST_CHUNK and options[best] > SHORTEST_CHUNK + best:
             break
         cuts.append(first + best)
@@ -210,6 +220,8 @@ def _chunks(alignment: Alignment) -> list[range]:
 
 @dataclass(frozen=True)
 class _Verifier(Generic[Seen]):
+    """Compares each frame of a chunk with its original, and shows the pair to `inspect`."""
+
     alignment: Alignment
     boxes: Boxes
     inspect: Inspector[Seen] | None
@@ -221,7 +233,8 @@ class _Verifier(Generic[Seen]):
             boxes = _rows_at(self.boxes, int(self.alignment.pairs[pair.frame]))
             corners = boxes.corners(pair.original.size).tolist()
             comparison = Comparison.of(pair.original, pair.placed, pair.placement, corners)
-            if any(np.ptp(pair.protected.luma(m, (24, 24))) > 6 for m in pair.placement.margins):
+            borders = (pair.protected.luma(each, BORDER_GRID) for each in pair.placement.margins)
+            if any(np.ptp(levels) > PLAIN_BORDER for levels in borders):
                 comparison.match = Match.NONE  # Its border holds a picture that has no original.
             if self.inspect and (outcome := self.inspect(pair, boxes, comparison)) is not None:
                 seen.append(outcome)

@@ -1,6 +1,7 @@
 """Whether a protected frame really shows the original frame that it is paired with.
 
-Frames are compared as thumbnails, by their slopes, which a change of range or tone hardly moves.
+Frames are compared as thumbnails, by their slopes: the steps in brightness from each cell to the
+next. A change of range or tone hardly moves those.
 """
 
 from collections.abc import Sequence
@@ -12,11 +13,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.vision.align.fitting import of_one_level
 from veilmeter.vision.align.picture import Corners, Levels, Picture
-from veilmeter.vision.align.placement import Placement, of_one_level
+from veilmeter.vision.align.placement import Placement
 
+#: The cells of a thumbnail, whatever its shape.
 CELLS = 96 * 54
-#: Levels between neighbouring cells: a slope that is evidence, and one that is none.
+#: A slope of more than `STEEP` levels is evidence. One of `FLAT` or less is none.
 STEEP, FLAT = 6, 2
 #: Fewer steep slopes than this prove nothing.
 ENOUGH = 12
@@ -25,10 +28,28 @@ AGREEING = 0.45
 #: Blurring all of a picture leaves its shapes more alike than this. A crop of a plain scene
 #: that is taken for the whole of it does not.
 _ALIKE = 0.95
+#: The window, in cells, within which shapes are blurred for that comparison.
+_COARSE = 7, 7
+#: A slope agrees with the original's if it differs by less than this share of itself.
+SAME_SLOPE = 0.4
+#: With a smaller share agreeing, the frame is compared again with its contrast restored.
+PLAINLY_AGREEING = 0.7
+#: Contrast is measured on slopes over `FAINT` levels, and never lowered below `LEAST_GAIN`.
+FAINT, LEAST_GAIN = 0.25, 0.2
+#: Shares of a target's size on each side: left out of the comparison, and counted as near it.
+TARGET_MARGIN, SURROUNDINGS = 0.2, 1.5
+#: The surroundings have changed if this share of their slopes differs by this share of itself.
+CHANGED_SHARE, CHANGED_SLOPE = 0.4, 0.5
+#: A slope sides with one of two frames if it lies within this share of the way to the other.
+SIDING = 1 / 3
+#: The empty scene is the median of at most this many frames.
+SCENE_FRAMES = 9
 _AROUND, _WIDER = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
 
 
 class Match(IntEnum):
+    """How surely a protected frame shows the original frame that it is paired with."""
+
     #: Its detail outside the targets agrees.
     EXACT = 0
     #: Nothing disagrees, but too little is left to be sure: the cover takes up the picture.
@@ -45,6 +66,7 @@ def thumbnail_size(placement: Placement) -> tuple[int, int]:
 
 
 def thumbnail(picture: Picture, placement: Placement) -> Levels:
+    """The brightness of the part that both pictures show, in about `CELLS` cells."""
     return picture.luma(placement.seen, thumbnail_size(placement))
 
 
@@ -57,10 +79,12 @@ def slopes(levels: Levels) -> Levels:
 
 
 def flat_cells(levels: Levels) -> NDArray[np.bool_]:
+    """The cells that differ from no neighbour, as those of a solid cover do."""
     return np.asarray(cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, _AROUND) <= FLAT)
 
 
 def widened(cells: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The cells, and those within two cells of them."""
     return np.asarray(cv2.dilate(cells.view(np.uint8), _WIDER), np.bool_)
 
 
@@ -81,10 +105,10 @@ class Comparison:
         cls, original: Picture, protected: Picture, placement: Placement, boxes: Sequence[Corners]
     ) -> "Comparison":
         ours, theirs = thumbnail(original, placement), thumbnail(protected, placement)
-        outside = ~_cells_of(boxes, placement, ours.shape, 0.2)
+        outside = ~_cells_of(boxes, placement, ours.shape, TARGET_MARGIN)
         steps = slopes(ours)
         tries = [_Agreement.of(ours, steps, theirs, outside)]
-        if tries[0].share < 0.7 and (gain := _gain(steps, slopes(theirs), outside)):
+        if tries[0].share < PLAINLY_AGREEING and (gain := _gain(steps, slopes(theirs), outside)):
             tries.append(_Agreement.of(ours, steps, theirs * gain, outside))
         best = max(tries, key=lambda each: each.share * (each.evidence >= ENOUGH))
         if best.evidence >= ENOUGH and best.share >= AGREEING:
@@ -106,25 +130,30 @@ class Comparison:
         # 0 where it equals the original, and 1 where it equals the rival.
         gap = np.subtract(self.original.take(cells), self.protected.take(cells), dtype=np.float32)
         way = gap / apart.take(cells)
-        against, backing = (np.count_nonzero(np.abs(way - end) < 1 / 3) for end in (1, 0))
+        against, backing = (np.count_nonzero(np.abs(way - end) < SIDING) for end in (1, 0))
         return bool(against >= 2 * backing + ENOUGH)
 
     def strays_near(self, box: Corners, placement: Placement) -> bool:
         """Whether the picture differs well beyond a box, as it does where a person has moved."""
-        near = _cells_of([box], placement, self.free.shape, 1.5) & self.free
+        near = _cells_of([box], placement, self.free.shape, SURROUNDINGS) & self.free
         ours, theirs = (each[:, near].astype(np.int16) for each in (self.original, self.protected))
         steep = np.maximum(np.abs(ours), np.abs(theirs))
-        differs = np.abs(ours - theirs) > 0.5 * steep + FLAT
-        return bool(np.count_nonzero(differs & (steep > STEEP)) > 0.4 * (steep > STEEP).sum() + 2)
+        differs = np.abs(ours - theirs) > CHANGED_SLOPE * steep + FLAT
+        telling = differs[steep > STEEP]
+        return bool(telling.sum() > CHANGED_SHARE * len(telling) + 2)
 
 
 def matches(comparisons: Sequence[Comparison], reach: Sequence[int]) -> NDArray[np.int8]:
-    """The `Match` of each of a run of frames of one size, once rival moments have had their say."""
+    """The `Match` of each of a run of frames of one size.
+
+    A frame loses its match if it is more like the empty scene, or like an original that lies one
+    of the distances in `reach` away, than like its own.
+    """
     found = np.array([each.match for each in comparisons], np.int8)
     if len(comparisons) < 2:
         return found
     # The scene without what moves in it: a fixed camera agrees with that at any moment.
-    sample = [each.original for each in comparisons[:: len(comparisons) // 9 + 1]]
+    sample = [each.original for each in comparisons[:: len(comparisons) // SCENE_FRAMES + 1]]
     scene = np.sort(sample, axis=0)[len(sample) // 2]
     for index, each in enumerate(comparisons):
         others = (index + sign * step for step in reach for sign in (-1, 1))
@@ -140,6 +169,8 @@ def as_bytes(steps: Levels) -> NDArray[np.int8]:
 
 @dataclass
 class _Agreement:
+    """How many steep slopes lie off the covers (`evidence`), and the `share` that agrees."""
+
     steps: Levels
     free: NDArray[np.bool_]
     evidence: int
@@ -161,22 +192,22 @@ class _Agreement:
         steps = slopes(theirs)
         steepness = np.abs(steps)
         steep = (steepness > STEEP) & free
-        agreeing = np.count_nonzero(steep & (np.abs(steps - our_steps) < 0.4 * steepness))
+        agreeing = np.count_nonzero(steep & (np.abs(steps - our_steps) < SAME_SLOPE * steepness))
         evidence = int(np.count_nonzero(steep))
         return cls(steps, free, evidence, float(agreeing / max(evidence, 1)))
 
 
 def _gain(ours: Levels, theirs: Levels, outside: NDArray[np.bool_]) -> float | None:
-    """What brings the protected picture's contrast back to the original's."""
-    both = (np.abs(ours) > STEEP) & (np.abs(theirs) > 0.25) & outside
+    """The factor that brings the protected picture's contrast back to the original's."""
+    both = (np.abs(ours) > STEEP) & (np.abs(theirs) > FAINT) & outside
     if np.count_nonzero(both) < ENOUGH:
         return None
     gain = float(np.median(ours[both] / theirs[both]))
-    return gain if abs(gain) > 0.2 else None
+    return gain if abs(gain) > LEAST_GAIN else None
 
 
 def _coarsely_alike(ours: Levels, theirs: Levels, free: NDArray[np.bool_]) -> bool:
-    a, b = (np.asarray(cv2.blur(each, (7, 7)))[free] for each in (ours, theirs))
+    a, b = (np.asarray(cv2.blur(each, _COARSE))[free] for each in (ours, theirs))
     a, b = a - a.mean(), b - b.mean()
     return bool(abs(a @ b) > _ALIKE * np.linalg.norm(a) * np.linalg.norm(b))
 

@@ -23,11 +23,19 @@ PATIENCE = 8
 NOISE, CAP = 2, 14
 #: The cost of two slopes that differ outright: a smaller gain is no reason to jump.
 MARGIN = 2 * (CAP - NOISE)
-_BLOCK = 256
+#: A frame that costs more than this may be paired with the wrong original.
+POOR = 4 * MARGIN
+#: With a smaller share of its cells off flat areas, a scene is plain and all its cells count.
+PLAIN_SCENE = 0.25
+#: Thumbnails that are compared at once, and frames that are read in one task.
+_BLOCK, _CHUNK = 256, 250
 
 
 def expected_pairs(original: Source, protected: Source) -> NDArray[np.int64]:
-    """By name for stills, by number if the counts are equal, and else by time."""
+    """The original that each protected frame should show, judged without looking at them.
+
+    Stills are paired by name, footage of equal length by number, and other footage by time.
+    """
     ours, theirs = original.image_names, protected.image_names
     frames = np.arange(len(protected))
     if ours and theirs:
@@ -57,8 +65,8 @@ def pairs_by_content(
             likeliest = partial(_likeliest, store, len(original), steps.ravel(), free.ravel())
             guess = min(max(int(expected[frame]) + lead, 0), len(original) - 1)
             found, cost = likeliest(guess, NEAR)
-            jumped = cost > 2 * last_cost + 4 * MARGIN
-            if frame == 0 or jumped or (frame >= due and cost > 4 * MARGIN):
+            jumped = cost > 2 * last_cost + POOR
+            if frame == 0 or jumped or (frame >= due and cost > POOR):
                 far, cost = likeliest(found, FAR)
                 wait = PATIENCE if far != found or jumped else 2 * wait
                 found, due = far, frame + wait
@@ -94,7 +102,7 @@ def _likeliest(
 def _thumbnails(
     source: Source, placement: Placement, runner: Runner, *, placed: bool
 ) -> Iterator[tuple[NDArray[np.int8], NDArray[np.bool_]]]:
-    chunks = [range(a, min(a + 250, len(source))) for a in range(0, len(source), 250)]
+    chunks = [range(a, min(a + _CHUNK, len(source))) for a in range(0, len(source), _CHUNK)]
     work = partial(_chunk_thumbnails, source, placement, placed)
     return chain.from_iterable(runner.map(work, chunks, label="Lining up", files=source.files))
 
@@ -107,7 +115,7 @@ def _chunk_thumbnails(
     for picture in read_pictures(source, frames):
         levels = thumbnail(Placed(picture, placement) if placed else picture, placement)
         free = ~widened(flat_cells(levels))
-        if free.mean() < 0.25:  # A plain scene has only its outlines to go by.
+        if free.mean() < PLAIN_SCENE:
             free[:] = True
         found.append((as_bytes(slopes(levels)), np.stack([free, free])))
     return found

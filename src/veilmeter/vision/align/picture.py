@@ -21,10 +21,14 @@ from veilmeter.media.window import FULL_WINDOW, Window, windowed
 Corners: TypeAlias = Sequence[int]
 #: Samples on the scale of 8-bit levels, neither rounded nor clipped.
 Levels: TypeAlias = NDArray[np.float32]
+#: A reduction by more than this factor averages only a sample of the pixels, which is faster.
+LARGE_REDUCTION = 8
 _LUMA = np.array([[0.299, 0.587, 0.114]], np.float32)
 
 
 class Picture(ABC):
+    """One frame, from which boxes are read at any size."""
+
     size: Size
     #: The levels from one stored value to the next.
     step = 1.0
@@ -47,12 +51,12 @@ class Picture(ABC):
 
 
 def scaled(samples: NDArray[Any], size: Size, mix: Levels | None = None) -> Levels:
-    """Averaged down or interpolated up. A large reduction averages 8x8 samples of each cell.
+    """Resizes samples, by averaging them or by interpolating between them.
 
     `mix` makes one channel of several first, which leaves less to average.
     """
     height, width = samples.shape[:2]
-    if width > 8 * size[0] and height > 8 * size[1]:
+    if width > LARGE_REDUCTION * size[0] and height > LARGE_REDUCTION * size[1]:
         samples = cv2.resize(samples, (4 * size[0], 4 * size[1]), interpolation=cv2.INTER_LINEAR)
     method = cv2.INTER_AREA if width * height > size[0] * size[1] else cv2.INTER_LINEAR
     levels = samples.astype(np.float32)
@@ -67,6 +71,7 @@ def size_within(size: Size, longest: float) -> Size:
 
 
 def reduced(image: Image, longest: int) -> Image:
+    """The image, made smaller until its longer side is no more than `longest`."""
     size = image.shape[1], image.shape[0]
     return resized(image, size_within(size, longest)) if max(size) > longest else image
 

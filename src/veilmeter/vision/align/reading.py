@@ -10,7 +10,7 @@ from veilmeter.vision.align.picture import ArrayPicture, Picture
 
 
 def read_pictures(source: Source, frames: Sequence[int]) -> Iterator[Picture]:
-    """These frames, in any order and with repeats. Going back costs a seek."""
+    """Reads these frames, in any order and with repeats. Going back costs a seek."""
     numbers = np.asarray(frames, np.int64)
     for run in np.split(numbers, np.flatnonzero(np.diff(numbers) < 0) + 1):
         distinct, repeats = np.unique(run, return_counts=True)

@@ -20,6 +20,7 @@ _TO_RGB = np.array([[1, 0, 1.402], [1, -0.344, -0.714], [1, 1.772, 0]], np.float
 
 
 def video_pictures(source: Source, frames: list[int]) -> Iterator[Picture]:
+    """Decodes these frames of a video, given in rising order."""
     assert isinstance(source, VideoSource)
     reformatter = VideoReformatter()
     for frame, turn in source.read_decoded(frames):
@@ -39,6 +40,8 @@ def video_pictures(source: Source, frames: list[int]) -> Iterator[Picture]:
 
 
 class Planes(Picture):
+    """A frame in YUV, read from its planes as the decoder left them."""
+
     def __init__(
         self, frame: av.VideoFrame, layout: Layout, turn: Orientation, reformatter: VideoReformatter
     ) -> None:
@@ -88,6 +91,7 @@ class Planes(Picture):
 
 @lru_cache(maxsize=64)
 def _pixel_of(layout: Layout, *values: float) -> Image:
+    """The RGB pixel that one value in each plane stands for."""
     steps = plane_steps(layout, len(values))
     planes = [np.full((16 // y, 16 // x), v) for v, (x, y) in zip(values, steps, strict=True)]
     return convert_box(layout, planes, (0, 0, 1, 1), "rgb24", VideoReformatter())
