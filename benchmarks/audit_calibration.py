@@ -20,10 +20,10 @@ from benchmarks.timing import data, header, row
 from veilmeter.core.images import resized, to_rgb
 from veilmeter.filters import parse_settings
 from veilmeter.jobs.audit.judging import judge_target
-from veilmeter.jobs.audit.rows import STATES
 from veilmeter.media import footage_files, open_source
 from veilmeter.media.orientation import Orientation
 from veilmeter.media.writer import write_h264
+from veilmeter.results.audit import STATES
 from veilmeter.vision.align.picture import ArrayPicture
 from veilmeter.vision.align.placement import Placed, Placement
 from veilmeter.vision.align.reading import read_pictures

@@ -10,7 +10,7 @@ from veilmeter.core.errors import InputError
 from veilmeter.core.notes import keeping_notes
 from veilmeter.core.options.declare import takes
 from veilmeter.core.options.publishing import AuditOptions
-from veilmeter.jobs.audit.commands import Request
+from veilmeter.jobs.audit.commands import Invocation
 from veilmeter.jobs.audit.item import Auditing
 from veilmeter.jobs.audit.job import audit_plan
 from veilmeter.jobs.audit.plan import make_plan
@@ -66,7 +66,7 @@ def audit(
         for each in (*footage, *box_paths)
         if isinstance(each, Source | str | PathLike)
     ]
-    request = None
+    invocation = None
     if (
         isinstance(original, str | PathLike)
         and isinstance(protected, str | PathLike)
@@ -77,12 +77,12 @@ def audit(
             path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
             for path in box_paths
         ]
-        request = Request(Path(original), Path(protected), folder, typed, options)
+        invocation = Invocation(Path(original), Path(protected), folder, typed, options)
     files = [*box_paths, *(path for item in plan.items for path in item.paths())]
     with measuring(out, options, files, began) as run:
         result = audit_plan(plan, auditing, run.runner, inputs)
         result.notes += notes
-        result.next_steps = next_steps(result, plan, request)
+        result.next_steps = next_steps(result, plan, invocation)
         if run.stage:
             write_covers(result, plan, run.stage)
         if run.stage and result.found_file:

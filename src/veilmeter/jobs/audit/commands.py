@@ -16,12 +16,12 @@ from veilmeter.jobs.audit.plan import AuditItem
 from veilmeter.media.encoding import is_file_target
 
 #: A command's words, among which every file is a `Path`.
-Command: TypeAlias = list[str | Path]
+Words: TypeAlias = list[str | Path]
 
 
-def as_options(values: Mapping[str, object]) -> Command:
+def as_options(values: Mapping[str, object]) -> Words:
     """`{"labels": ["a", "b"], "pictures": True, "link": False}` as a command line gives them."""
-    words: Command = []
+    words: Words = []
     for name, value in values.items():
         words.append(f"--{'no-' * (value is False)}{name.replace('_', '-')}")
         if not isinstance(value, bool):
@@ -30,7 +30,7 @@ def as_options(values: Mapping[str, object]) -> Command:
 
 
 @dataclass(frozen=True)
-class Request:
+class Invocation:
     """An audit as it was asked for. Its commands write only under names that are still free."""
 
     original: Path
@@ -55,20 +55,20 @@ class Request:
     def aside(self) -> Path:
         return _free(Path(f"{_named(self.protected)}-set-aside"))
 
-    def audit(self, protected: Path, out: Path, accept: Iterable[str] = ()) -> Command:
+    def audit(self, protected: Path, out: Path, accept: Iterable[str] = ()) -> Words:
         options = replace(self.options, accept=tuple(sorted({*self.options.accept, *accept})))
         given = [*_boxes(self.boxes), *as_options(options.changed())]
         return ["veilmeter", "audit", self.original, protected, *given, "-o", out]
 
-    def audit_again(self, protected: Path, accept: Iterable[str] = ()) -> Command:
+    def audit_again(self, protected: Path, accept: Iterable[str] = ()) -> Words:
         return self.audit(protected, _next_free(_named(self.folder)), accept)
 
-    def cover_output(self, boxes: str) -> Command:
-        """Covering the output keeps its covers, whichever tool, boxes or zones made them."""
+    def cover_output(self, boxes: str) -> Words:
+        """Cover the output again, which keeps its covers, whichever tool or boxes made them."""
         options = [*_boxes([self.folder / boxes]), "--allow-empty"]
         return ["veilmeter", "apply", self.protected, "-o", self.mended, *options, *self._sound]
 
-    def remake(self, item: AuditItem, folder: Path) -> Command:
+    def remake(self, item: AuditItem, folder: Path) -> Words:
         """Cover an item's original. One of many goes to its place in `folder`."""
         source, target, boxes = self.original, self.mended, self.boxes
         if item.in_batch:
@@ -80,7 +80,7 @@ class Request:
         finding = [*_boxes(boxes), *as_options(chosen)]
         return ["veilmeter", "apply", source, "-o", target, *finding, *self._sound]
 
-    def set_aside(self, names: Iterable[str]) -> Iterator[Command]:
+    def set_aside(self, names: Iterable[str]) -> Iterator[Words]:
         """Move files out of the protected folder, keeping their subfolders so that none clash."""
         by_folder: dict[Path, list[Path]] = defaultdict(list)
         for name in names:
@@ -90,15 +90,15 @@ class Request:
             yield ["mv", *files, folder]
 
     @property
-    def _sound(self) -> Command:
+    def _sound(self) -> Words:
         return ["--keep-audio"] if "audio" in self.options.accept else []
 
 
-def _boxes(paths: Iterable[Path]) -> Command:
+def _boxes(paths: Iterable[Path]) -> Words:
     return [word for path in paths for word in ("--boxes", path)]
 
 
-def shared_folder(commands: Iterable[Command]) -> Path | None:
+def shared_folder(commands: Iterable[Words]) -> Path | None:
     """The innermost folder that holds all the commands' files: the most that can go unnamed.
 
     None if the files are so far apart that their paths would still name the user's home.
@@ -111,13 +111,13 @@ def shared_folder(commands: Iterable[Command]) -> Path | None:
     return None if folder in Path.home().parents or folder == folder.parent else folder
 
 
-def relative_line(command: Command, folder: Path) -> str:
+def relative_line(command: Words, folder: Path) -> str:
     words = (Path(os.path.relpath(w, folder)) if isinstance(w, Path) else w for w in command)
     return command_line(*words)
 
 
 def _named(path: Path) -> Path:
-    """`.` and `..` have no name to build another on."""
+    """The path with a last part that other names can be built on, which `.` and `..` lack."""
     return path.resolve() if path.name in ("", "..") else path
 
 

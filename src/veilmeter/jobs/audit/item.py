@@ -14,12 +14,12 @@ from veilmeter.core.notes import keeping_notes
 from veilmeter.core.options.publishing import AuditOptions
 from veilmeter.core.targets import Targets
 from veilmeter.execution import Runner
-from veilmeter.jobs.audit import rows as table
-from veilmeter.jobs.audit.judging import FINDINGS, SPECK
+from veilmeter.jobs.audit import judgements
+from veilmeter.jobs.audit.judgements import EXPOSED, Judgements, having
+from veilmeter.jobs.audit.judging import SPECK
+from veilmeter.jobs.audit.over_time import with_noise_averaged, without_transients
 from veilmeter.jobs.audit.plan import AuditItem, stray_files
-from veilmeter.jobs.audit.rows import EXPOSED, Rows
 from veilmeter.jobs.audit.timeline import scored, sightings, time_of, tracks_of
-from veilmeter.jobs.audit.transients import with_noise_averaged, without_transients
 from veilmeter.jobs.audit.verdict import decide, stray_leak
 from veilmeter.media import Source, open_source
 from veilmeter.media.leaks import find_leaks
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 _ORIGINS = {TRACKED_FACES: "faces tracked in the original", "given": "the given boxes"}
 #: The findings that stand in a frame that was not lined up, since chance does not give them.
-_PROOF = [FINDINGS.index(each) for each in (Finding.VISIBLE, Finding.FEATURES, Finding.MOVED)]
+_PROOF = Finding.VISIBLE, Finding.FEATURES, Finding.MOVED
 
 
 @dataclass(frozen=True)
@@ -62,18 +62,22 @@ class Auditing:
 
 
 def audit_item(item: AuditItem, auditing: Auditing, runner: Runner) -> FileAudit:
-    """Raises `InputError` if either side cannot be read, or the two cannot be lined up."""
+    """Judges every target, searches the output, looks for leaks, and decides.
+
+    Raises:
+        InputError: either side cannot be read, or the two cannot be lined up.
+    """
     original = open_source(item.source)
     protected = open_protected(item.protected, original)
     notes = [*original.notes, *protected.notes]
     with keeping_notes(notes, item.name if item.in_batch else ""):
         targets = item.targets(original, auditing.options, auditing.finder, runner)
     boxes = _in_frame(targets, original, searched=item.needs_search(auditing.finder))
-    alignment, parts = line_up(original, protected, boxes, runner, table.inspect_targets)
+    alignment, parts = line_up(original, protected, boxes, runner, judgements.inspect_targets)
     alignment.check()
     matched = alignment.match != Match.NONE
-    rows = table.joined(parts)
-    rows = rows[matched[rows["frame"]] | np.isin(rows["finding"], _PROOF)]
+    rows = judgements.joined(parts)
+    rows = rows[matched[rows["frame"]] | having(rows, *_PROOF)]
     if protected.keyframes is not None:
         rows = without_transients(rows)
     rows = with_noise_averaged(rows)
@@ -84,14 +88,19 @@ def audit_item(item: AuditItem, auditing: Auditing, runner: Runner) -> FileAudit
     if auditing.search is not None:
         from veilmeter.jobs.audit.search import search_protected
 
-        known = rows[rows["certainty"] >= table.SURE]
-        rows = table.joined([rows, search_protected(auditing.search, alignment, known, runner)])
+        known = rows[rows["certainty"] >= judgements.SURE]
+        rows = judgements.joined(
+            [rows, search_protected(auditing.search, alignment, known, runner)]
+        )
         origins.append(f"a search of the protected file with {auditing.search.name}")
     rows, doubtful, possible = _by_certainty(rows)
-    states = table.states(rows)
+    states = judgements.states(rows)
     exposed = rows[states == EXPOSED]
-    found = table.joined(
-        [exposed[np.isin(exposed["track"], [*np.unique(tracked.track), table.SEARCHED])], doubtful]
+    found = judgements.joined(
+        [
+            exposed[np.isin(exposed["track"], [*np.unique(tracked.track), judgements.SEARCHED])],
+            doubtful,
+        ]
     )
     counts = np.bincount(states, minlength=len(STATES)).tolist()
     audit = FileAudit(
@@ -102,7 +111,7 @@ def audit_item(item: AuditItem, auditing: Auditing, runner: Runner) -> FileAudit
         targets_from=origins,
         frames_with_targets=len(np.unique(rows["frame"])),
         exposed_frames=np.unique(exposed["frame"]).tolist(),
-        untouched=int((exposed["finding"] == FINDINGS.index(Finding.VISIBLE)).sum()),
+        untouched=int(having(exposed, Finding.VISIBLE).sum()),
         left_to_cover=_left_to_cover(rows, doubtful, auditing.accept),
         unmatched=runs(np.flatnonzero(~matched).tolist()),
         alignment=alignment.describe(),
@@ -119,7 +128,7 @@ def audit_item(item: AuditItem, auditing: Auditing, runner: Runner) -> FileAudit
     audit.original_sha256, audit.protected_sha256 = runner.map(
         sha256, [_absolute(original), _absolute(protected)], label="Hashing"
     )
-    blank = bool((rows["finding"] == FINDINGS.index(Finding.EMPTY)).all())
+    blank = bool(having(rows, Finding.EMPTY).all())
     return decide(audit, auditing.accept, blank=blank)
 
 
@@ -144,34 +153,36 @@ def _best_scores(boxes: Boxes, tracks: NDArray[np.int64]) -> NDArray[np.float64]
     return best[np.searchsorted(ids, tracks)]
 
 
-def _by_certainty(rows: Rows) -> tuple[Rows, Rows, Rows]:
+def _by_certainty(rows: Judgements) -> tuple[Judgements, Judgements, Judgements]:
     """The targets; uncovered things that may well be faces; and those that probably are not.
 
     A tracker is tuned to miss nothing, so a hand that it took for a face must not fail another
     tool's output. Nor may it pass unseen. The search is tuned lower still, so its weakest finds,
     and those that are too small to show features, are only listed.
     """
-    exposed, searched = table.states(rows) == EXPOSED, rows["track"] == table.SEARCHED
-    unsure = rows["certainty"] < table.SURE
-    weak = searched & ((rows["certainty"] < table.LIKELY) | (rows["xywh"][:, 2] < SPECK))
+    exposed, searched = judgements.states(rows) == EXPOSED, rows["track"] == judgements.SEARCHED
+    unsure = rows["certainty"] < judgements.SURE
+    weak = searched & ((rows["certainty"] < judgements.LIKELY) | (rows["xywh"][:, 2] < SPECK))
     targets = rows[~(unsure & (exposed | searched))]
     return targets, rows[unsure & exposed & ~weak], rows[unsure & exposed & weak]
 
 
-def _left_to_cover(targets: Rows, doubtful: Rows, accept: frozenset[str]) -> list[list[int]]:
-    failing = [EXPOSED] if "obscured" in accept else [EXPOSED, table.OBSCURED]
-    rows = targets[np.isin(table.states(targets), failing)]
+def _left_to_cover(
+    targets: Judgements, doubtful: Judgements, accept: frozenset[str]
+) -> list[list[int]]:
+    failing = [EXPOSED] if "obscured" in accept else [EXPOSED, judgements.OBSCURED]
+    rows = targets[np.isin(judgements.states(targets), failing)]
     if "doubtful" not in accept:
-        rows = table.joined([rows, doubtful])
+        rows = judgements.joined([rows, doubtful])
     return list(np.unique(np.c_[rows["frame"], rows["corners"]], axis=0).tolist())
 
 
 def _leaks(
-    item: AuditItem, original: Source, protected: Source, rows: Rows, auditing: Auditing
+    item: AuditItem, original: Source, protected: Source, rows: Judgements, auditing: Auditing
 ) -> list[Leak]:
     leak = partial(Leak, file=item.protected_name)
     leaks = []
-    if hidden := int((rows["finding"] == FINDINGS.index(Finding.UNDER_ALPHA)).sum()):
+    if hidden := int(having(rows, Finding.UNDER_ALPHA).sum()):
         leaks.append(leak(kind="hidden_pixels", detail=f"{hidden:,} targets under transparency"))
     folder = protected.path if protected.path and protected.path.is_dir() else None
     # A picture track that was neither searched nor given a target stays a leak.

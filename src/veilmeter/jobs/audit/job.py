@@ -9,7 +9,7 @@ import numpy as np
 
 from veilmeter.execution import Runner, fingerprint
 from veilmeter.jobs.audit.item import Auditing, audit_item
-from veilmeter.jobs.audit.plan import AuditItem, Plan
+from veilmeter.jobs.audit.plan import AuditItem, AuditPlan
 from veilmeter.jobs.audit.verdict import decide, not_checked, overall, stray_leak
 from veilmeter.metrics import DETAIL_VERSION
 from veilmeter.pipeline.batch import Failure, run_batch
@@ -18,7 +18,7 @@ from veilmeter.results.base import InputFile
 
 
 def audit_plan(
-    plan: Plan, auditing: Auditing, runner: Runner, inputs: list[InputFile]
+    plan: AuditPlan, auditing: Auditing, runner: Runner, inputs: list[InputFile]
 ) -> AuditResult:
     finder, search = auditing.finder, auditing.search
     tracks = any(item.needs_search(finder) for item in plan.items)

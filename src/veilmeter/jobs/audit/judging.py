@@ -11,19 +11,19 @@ from veilmeter.metrics.exposure import Finding, copies, grid_side, judge, judge_
 from veilmeter.vision.align.picture import Corners, Levels, Picture
 from veilmeter.vision.align.placement import Placed
 
-#: A box with a shorter side has no features to compare.
+#: A box whose shorter side has fewer pixels than this has no features to compare.
 SPECK = 8
-#: A smaller target has so few that a search for it finds a likeness by chance.
+#: A target under this many pixels is not looked for elsewhere, since chance gives a likeness.
 DISTINCT = 12
 #: A box that is longer for its width is judged in square parts, so that a head is not lost in a
 #: body, nor the ends of a number plate in its middle.
 ELONGATED, MOST_PARTS = 2.0, 6
-#: Stored values that lie closer than this many levels can hold what `judge` takes for even.
+#: A file whose values lie closer than this many levels can hide a face in what looks like a fill.
 FINE_STEP = 0.1
 #: A spread under this many levels is stretched to see what it holds. More is judged as it is,
 #: since a codec's ripple would tell if it were stretched.
 LOW_BITS_SPREAD = 0.5
-#: Levels of alpha: under the first it may hold a picture, and under the second it hides one.
+#: Alpha under `OPAQUE` may itself hold a picture. Under `MOSTLY_CLEAR`, it hides the colours.
 OPAQUE, MOSTLY_CLEAR = 250, 128
 #: A turned or rearranged copy has this share of the target's grain. A blur has lost it.
 KEPT_GRAIN = 0.6
@@ -31,12 +31,14 @@ KEPT_GRAIN = 0.6
 DISTANT_SIDE = 24
 #: Shuffled pixels keep their mean within these levels, and their spread under this ratio.
 SHUFFLED_MEAN, SHUFFLED_SPREAD = 8, 1.25
+#: The worst first.
 FINDINGS = list(Finding)
 
 
 def judge_target(original: Picture, placed: Placed, box: Corners) -> tuple[Finding, Image, Image]:
-    """The finding, and both regions as a viewer shows them: in grey, unless both have colour.
+    """Judges what is left of one target.
 
+    Returns the finding, and both regions as a viewer shows them: in grey, unless both have colour.
     `box` lies within the part of the original that `placed` shows.
     """
     before, pixel = original.region(box), placed.solid(box)
@@ -58,6 +60,7 @@ def judge_target(original: Picture, placed: Placed, box: Corners) -> tuple[Findi
 
 
 def _parts(box: Corners) -> Iterator[Corners]:
+    """The box and, if it is long, its roughly square parts."""
     yield box
     left, top, right, bottom = box
     short, long = sorted((right - left, bottom - top))
@@ -69,6 +72,7 @@ def _parts(box: Corners) -> Iterator[Corners]:
 
 
 def _judge_part(original: Picture, placed: Placed, box: Corners) -> Finding:
+    """Judges a box in place, then looks in its low bits, its alpha and its surroundings."""
     pixels = min(box[2] - box[0], box[3] - box[1]) * min(1, *placed.placement.scale)
     size = (grid_side(pixels),) * 2
     before, after = original.samples(box, size)[..., :3], placed.samples(box, size)
@@ -94,7 +98,10 @@ def _judge_part(original: Picture, placed: Placed, box: Corners) -> Finding:
 
 
 def _shows_in_low_bits(before: Levels, after: Levels, placed: Placed) -> bool:
-    """With 16 bits, a whole face fits between two levels of what a viewer shows."""
+    """Whether the target shows once the fill's contrast is stretched.
+
+    With 16 bits, a whole face fits between two levels of what a viewer shows.
+    """
     rim = len(after) // 4
     middle = after[rim:-rim, rim:-rim, :3]
     spread = middle.std(axis=(0, 1)).max()
@@ -106,6 +113,7 @@ def _shows_in_low_bits(before: Levels, after: Levels, placed: Placed) -> bool:
 
 
 def _has_moved(original: Picture, placed: Placed, box: Corners, *, replaced: bool) -> bool:
+    """Whether a copy of the target lies nearby or, if it was `replaced`, anywhere at all."""
     left, top, right, bottom = box
     width, height = right - left, bottom - top
 
@@ -129,6 +137,6 @@ def _has_moved(original: Picture, placed: Placed, box: Corners, *, replaced: boo
 
 
 def _same_pixels_shuffled(before: Image, after: Image) -> bool:
-    """Scrambling keeps the colours, and whoever has its key can undo it."""
+    """Whether the cover has the target's colours, as a scramble does, which a key can undo."""
     same_mean = np.abs(before.mean(axis=(0, 1)) - after.mean(axis=(0, 1))).max() < SHUFFLED_MEAN
     return bool(same_mean and to_grey(after).std() < SHUFFLED_SPREAD * to_grey(before).std())

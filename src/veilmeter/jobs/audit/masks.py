@@ -13,9 +13,10 @@ from veilmeter.metrics.exposure import Finding, may_be_mask, tint
 from veilmeter.vision.align.picture import Corners, Picture
 from veilmeter.vision.align.placement import Placed
 
-#: In a box with a shorter side of this many pixels, a mask keeps features that tell it.
+#: From this many pixels on its shorter side, a masked target keeps features that give it away.
 LARGE = 48
-#: Ripple moves a fill's mean by fewer levels than this over its shorter side, or than the least.
+#: A codec moves a fill's mean by up to `RIPPLE_BY_SIDE` levels divided by its shorter side in
+#: pixels, and by up to `LEAST_RIPPLE` levels however large it is.
 RIPPLE_BY_SIDE, LEAST_RIPPLE = 40, 2
 
 

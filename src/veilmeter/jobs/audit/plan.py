@@ -34,7 +34,9 @@ class AuditItem(Item):
 
 
 @dataclass(frozen=True)
-class Plan:
+class AuditPlan:
+    """The pairs to audit, and the files that are in no pair."""
+
     items: list[AuditItem]
     batch: bool = False
     #: Originals that have no output, and files in the protected folder that have no original.
@@ -49,7 +51,7 @@ def make_plan(
     options: BoxOptions,
     finder: Finder,
     out: Path | None,
-) -> Plan:
+) -> AuditPlan:
     """One item for two files, sequences or arrays; for two folders, one for each protected file."""
     ours, theirs = (
         Path(each).absolute() if isinstance(each, str | PathLike) else None
@@ -64,7 +66,7 @@ def make_plan(
     source = open_source(original)
     output = open_protected(protected, source)
     item = lone_item(source, given, finder)
-    return Plan([AuditItem(**vars(item), protected=output, protected_name=name_of(output))])
+    return AuditPlan([AuditItem(**vars(item), protected=output, protected_name=name_of(output))])
 
 
 def stray_files(folder: Path, used: Iterable[Path]) -> list[str]:
@@ -81,8 +83,8 @@ def stray_files(folder: Path, used: Iterable[Path]) -> list[str]:
 
 def _batch(
     ours: Path, theirs: Path, given: Sequence[Given], options: BoxOptions, finder: Finder
-) -> Plan | None:
-    """None if the boxes show the folder to be one sequence."""
+) -> AuditPlan | None:
+    """Pairs the files of two folders; None if the boxes show them to be one sequence."""
     nested = _is_inside(theirs, ours) and not ours.samefile(theirs)
     files = [file for file in visible_files(ours) if not (nested and _is_inside(file, theirs))]
     if (originals := folder_items(ours, files, given, options, finder)) is None:
@@ -97,7 +99,7 @@ def _batch(
     if not items:
         raise InputError(f"has no file named like one in {ours.name}. Check both paths.", theirs)
     missing = [name.as_posix() for name in names if not outputs[name]]
-    return Plan(
+    return AuditPlan(
         items, True, missing, stray_files(theirs, (theirs / i.protected_name for i in items))
     )
 

@@ -12,9 +12,9 @@ from veilmeter.core.geometry import iou
 from veilmeter.core.images import Image, resized
 from veilmeter.core.options.shared import DEFAULT_DETECTOR
 from veilmeter.execution import Runner
-from veilmeter.jobs.audit import rows as table
+from veilmeter.jobs.audit import judgements
+from veilmeter.jobs.audit.judgements import POSSIBLE, SURE, Judgements
 from veilmeter.jobs.audit.judging import FINDINGS
-from veilmeter.jobs.audit.rows import POSSIBLE, SURE, Rows
 from veilmeter.metrics.exposure import Finding
 from veilmeter.vision.align.alignment import Alignment, FramePair
 from veilmeter.vision.align.comparison import Match
@@ -121,7 +121,9 @@ class Search:
         return float(np.mean(scores))
 
 
-def search_protected(search: Search, alignment: Alignment, known: Rows, runner: Runner) -> Rows:
+def search_protected(
+    search: Search, alignment: Alignment, known: Judgements, runner: Runner
+) -> Judgements:
     """The faces that add to what is `known`, sure or not."""
     protected = alignment.protected
     length = int(np.clip(_CHUNK_PIXELS / protected.sizes.prod(axis=1).mean(), 1, 40))
@@ -132,16 +134,16 @@ def search_protected(search: Search, alignment: Alignment, known: Rows, runner: 
         label="Searching the output",
         files=[*alignment.original.files, *protected.files],
     )
-    return table.joined(list(parts))
+    return judgements.joined(list(parts))
 
 
 @dataclass(frozen=True)
 class _Searcher:
     search: Search
     alignment: Alignment
-    known: Rows
+    known: Judgements
 
-    def __call__(self, frames: range) -> Rows:
+    def __call__(self, frames: range) -> Judgements:
         found = []
         is_film = self.alignment.protected.times is not None
         ends = np.searchsorted(self.known["frame"], [frames.start, frames.stop])
@@ -153,12 +155,12 @@ class _Searcher:
             known = nearby[nearby["frame"] == pair.frame]
             for xywh, score in zip(faces.xywh, faces.score, strict=True):
                 row = self._row(pair, xywh)
-                state = table.states(row)[0]
+                state = judgements.states(row)[0]
                 same = iou(known["xywh"].astype(float), row["xywh"].astype(float)) > _SAME_FACE
-                if state < table.states(known[same]).min(initial=table.REMOVED):
+                if state < judgements.states(known[same]).min(initial=judgements.REMOVED):
                     row["certainty"] = score
                     found.append(row)
-        return table.joined(found)
+        return judgements.joined(found)
 
     def _geometry(self, pair: FramePair) -> Geometry:
         """The protected file may have lost its tags, so the original's count too."""
@@ -171,11 +173,11 @@ class _Searcher:
             original.spherical or protected.spherical,
         )
 
-    def _row(self, pair: FramePair, xywh: NDArray[np.float64]) -> Rows:
+    def _row(self, pair: FramePair, xywh: NDArray[np.float64]) -> Judgements:
         left, top, width, height = pair.placement.to_original(xywh[None])[0]
         box = [round(edge) for edge in (left, top, left + width, top + height)]
-        finding, _, values = table.Judged.of(pair, box, table.SEARCHED)
-        row = np.array([values], table.ROW)
+        finding, _, values = judgements.Judged.of(pair, box, judgements.SEARCHED)
+        row = np.array([values], judgements.JUDGEMENT)
         unmatched = self.alignment.match[pair.frame] == Match.NONE
         if finding.state != "exposed" and (
             unmatched or finding in (Finding.REPLACED, Finding.CROPPED)

@@ -11,8 +11,8 @@ from veilmeter.core.notes import keeping_notes
 from veilmeter.core.options.shared import BoxOptions
 from veilmeter.core.shell import command_line
 from veilmeter.execution import Runner
-from veilmeter.jobs.audit.commands import Command, Request, relative_line, shared_folder
-from veilmeter.jobs.audit.plan import Plan
+from veilmeter.jobs.audit.commands import Invocation, Words, relative_line, shared_folder
+from veilmeter.jobs.audit.plan import AuditPlan
 from veilmeter.media import open_source
 from veilmeter.pipeline.targets import resolve_targets
 from veilmeter.results.audit import (
@@ -40,12 +40,12 @@ _BY_HAND: dict[Cause, str] = {
 class _Draft:
     causes: list[Cause]
     action: str
-    commands: list[Command] = field(default_factory=list)
+    commands: list[Words] = field(default_factory=list)
 
 
-def next_steps(result: AuditResult, plan: Plan, request: Request | None) -> list[Step]:
-    """`request` is None where no command can repeat the audit, as with arrays."""
-    drafts = list(_drafts(result, plan, request))
+def next_steps(result: AuditResult, plan: AuditPlan, invocation: Invocation | None) -> list[Step]:
+    """`invocation` is None where no command can repeat the audit, as with arrays."""
+    drafts = list(_drafts(result, plan, invocation))
     folder = shared_folder(command for draft in drafts for command in draft.commands)
     return [
         Step(
@@ -58,7 +58,7 @@ def next_steps(result: AuditResult, plan: Plan, request: Request | None) -> list
     ]
 
 
-def write_covers(result: AuditResult, plan: Plan, folder: Path) -> None:
+def write_covers(result: AuditResult, plan: AuditPlan, folder: Path) -> None:
     """Write what is left to cover, in each protected file's own frames and pixels."""
     if not _to_cover(result):
         return
@@ -74,7 +74,7 @@ def write_covers(result: AuditResult, plan: Plan, folder: Path) -> None:
 
 
 def write_all_boxes(
-    result: AuditResult, plan: Plan, options: BoxOptions, runner: Runner, folder: Path
+    result: AuditResult, plan: AuditPlan, options: BoxOptions, runner: Runner, folder: Path
 ) -> None:
     """Write the given boxes and the found faces as one MOT file for each original."""
     found: dict[str, list[Sighting]] = defaultdict(list)
@@ -101,7 +101,9 @@ def _needs_remake(file: FileAudit) -> bool:
     return "not lined up" in file.causes
 
 
-def _drafts(result: AuditResult, plan: Plan, request: Request | None) -> Iterator[_Draft]:
+def _drafts(
+    result: AuditResult, plan: AuditPlan, invocation: Invocation | None
+) -> Iterator[_Draft]:
     found = {cause for file in result.files for cause in file.causes}
     yield from (_Draft([cause], action) for cause, action in _BY_HAND.items() if cause in found)
     coverable = _to_cover(result)
@@ -109,7 +111,7 @@ def _drafts(result: AuditResult, plan: Plan, request: Request | None) -> Iterato
         item for item, file in zip(plan.items, result.files, strict=False) if _needs_remake(file)
     ]
     strays = [leak.file for leak in result.leaks if leak.kind == "extra_file"]
-    if request is None:
+    if invocation is None:
         if mendable := sorted(found.difference(_BY_HAND)):
             action = "Cover again, with a solid fill and every target's box, and audit again."
             yield _Draft(mendable, action)
@@ -117,40 +119,40 @@ def _drafts(result: AuditResult, plan: Plan, request: Request | None) -> Iterato
     if not plan.batch:
         strays = [name.partition("/")[2] for name in strays]
     unwanted = strays + [item.protected_name for item in remade if plan.batch]
-    output = request.mended if coverable or (remade and not plan.batch) else request.protected
+    output = invocation.mended if coverable or (remade and not plan.batch) else invocation.protected
     if unwanted:
         yield _Draft(
             ["extra file"] if strays else [],
             "Move what must not be published out of the folder.",
-            list(request.set_aside(unwanted)),
+            list(invocation.set_aside(unwanted)),
         )
     if coverable:
-        if request.out is None:
+        if invocation.out is None:
             yield _Draft(
                 [],
                 "Repeat the audit with an output folder, which gets the boxes left to cover.",
-                [request.audit(request.protected, request.folder)],
+                [invocation.audit(invocation.protected, invocation.folder)],
             )
         yield _Draft(
             coverable,
             "Cover the output itself, so that its earlier covers stay. The copy has a solid fill "
             "on what was left, and none of the hidden data.",
-            [request.cover_output("cover" if plan.batch else "cover.txt")],
+            [invocation.cover_output("cover" if plan.batch else "cover.txt")],
         )
     if remade:
         yield _Draft(
             ["not lined up"],
             "Cover the original anew, so that every frame can be checked. This cannot keep the "
             "earlier covers: add any zones or boxes that the audit was not given.",
-            [request.remake(item, output) for item in remade],
+            [invocation.remake(item, output) for item in remade],
         )
     if "missing output" in found:
         yield _Draft(
             ["missing output"],
             "Audit again, accepting that some originals have no output. To publish those too, "
             "first cover them with apply.",
-            [request.audit_again(output, ["missing"])],
+            [invocation.audit_again(output, ["missing"])],
         )
     elif unwanted or coverable or remade:
         action = "Audit again, and publish only the output that passes."
-        yield _Draft([], action, [request.audit_again(output)])
+        yield _Draft([], action, [invocation.audit_again(output)])

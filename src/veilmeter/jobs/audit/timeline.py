@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.boxes import UNTRACKED
+from veilmeter.jobs.audit.judgements import SEARCHED, Judgements, states
 from veilmeter.jobs.audit.judging import FINDINGS
-from veilmeter.jobs.audit.rows import SEARCHED, Rows, states
 from veilmeter.media import Source
 from veilmeter.results.audit import Scored, Sighting, Span, Track
 
 
-def scored(rows: Rows) -> Scored:
-    """A frame's score is the mean of its boxes, and the whole's the mean of its frames."""
+def scored(rows: Judgements) -> Scored:
+    """P, U and D, averaged over each frame's boxes and then over the frames."""
     rows = rows[~np.isnan(rows["scores"][:, 0])]
     if not len(rows):
         return Scored()
@@ -23,7 +23,8 @@ def scored(rows: Rows) -> Scored:
     return Scored(protection=p, utility=u, detail=d, detail_max=float(rows["scores"][:, 2].max()))
 
 
-def tracks_of(rows: Rows, protected: Source) -> list[Track]:
+def tracks_of(rows: Judgements, protected: Source) -> list[Track]:
+    """Each track with its scores, and its runs of frames in one state."""
     rows = rows[np.lexsort((rows["finding"], rows["frame"], rows["track"]))]
     ids, starts = np.unique(rows["track"], return_index=True)
     return [
@@ -37,7 +38,7 @@ def tracks_of(rows: Rows, protected: Source) -> list[Track]:
     ]
 
 
-def sightings(rows: Rows, pairs: NDArray[np.int64]) -> list[Sighting]:
+def sightings(rows: Judgements, pairs: NDArray[np.int64]) -> list[Sighting]:
     return [
         Sighting(
             frame=row["frame"],
@@ -49,8 +50,8 @@ def sightings(rows: Rows, pairs: NDArray[np.int64]) -> list[Sighting]:
     ]
 
 
-def _spans(rows: Rows, protected: Source) -> Iterator[Span]:
-    """Where boxes without ids share a frame, the worst speaks for it."""
+def _spans(rows: Judgements, protected: Source) -> Iterator[Span]:
+    """One track's runs of frames in one state. Of several boxes in a frame, the worst counts."""
     rows = rows[np.unique(rows["frame"], return_index=True)[1]]
     breaks = np.flatnonzero((np.diff(rows["frame"]) > 1) | (np.diff(states(rows)) != 0)) + 1
     for a, b in pairwise([0, *breaks.tolist(), len(rows)]):

@@ -182,7 +182,9 @@ def _by_features(original: Picture, protected: Picture) -> Iterator[Placement]:
         if min(len(points), len(others)) < FEWEST_FEATURES:
             return
         nearest = cv2.BFMatcher().knnMatch(looks, other_looks, 2)
-        pairs = [(a.queryIdx, a.trainIdx) for a, b in nearest if a.distance < DISTINCT_MATCH * b.distance]
+        pairs = [
+            (a.queryIdx, a.trainIdx) for a, b in nearest if a.distance < DISTINCT_MATCH * b.distance
+        ]
         if len(pairs) < FEWEST_FEATURES:
             continue
         ours, theirs = np.transpose(pairs)

@@ -1,4 +1,4 @@
-"""A row for each target in each protected frame, and how the rows of given boxes are made."""
+"""The audit's table, with a row for each target in each protected frame."""
 
 from typing import NamedTuple, TypeAlias
 
@@ -16,13 +16,14 @@ from veilmeter.vision.align.alignment import FramePair
 from veilmeter.vision.align.comparison import Comparison, Match, thumbnail
 from veilmeter.vision.align.picture import Corners
 
-Rows: TypeAlias = NDArray[np.void]
-ROW = np.dtype(
+#: An array of `JUDGEMENT`.
+Judgements: TypeAlias = NDArray[np.void]
+JUDGEMENT = np.dtype(
     [
         ("frame", np.int64),
         ("track", np.int64),
-        ("finding", np.int8),
-        ("scores", np.float32, 3),
+        ("finding", np.int8),  # its `code`
+        ("scores", np.float32, 3),  # P, U and D
         ("corners", np.int32, 4),  # in the protected frame
         ("xywh", np.float32, 4),  # in the original
         ("lean", np.float32),  # of noise, towards the original; 0 for other covers
@@ -45,13 +46,24 @@ _WALL_SHARE, _WALL_LEVELS = 0.1, 3
 _UNSCORED = np.full(3, np.nan)
 
 
-def states(rows: Rows) -> NDArray[np.int64]:
+def code(finding: Finding) -> int:
+    """A finding as the table stores it. A worse one has a lower code."""
+    return FINDINGS.index(finding)
+
+
+def having(rows: Judgements, *findings: Finding) -> NDArray[np.bool_]:
+    """Whether each row has one of these findings."""
+    return np.isin(rows["finding"], [code(finding) for finding in findings])
+
+
+def states(rows: Judgements) -> NDArray[np.int64]:
+    """`EXPOSED`, `OBSCURED` or `REMOVED` for each row."""
     return np.asarray(_STATE_OF[rows["finding"]])
 
 
-def joined(parts: list[Rows]) -> Rows:
-    """In frame order."""
-    rows = np.concatenate([np.empty(0, ROW), *parts], dtype=ROW)
+def joined(parts: list[Judgements]) -> Judgements:
+    """The rows of all the parts, in frame order."""
+    rows = np.concatenate([np.empty(0, JUDGEMENT), *parts], dtype=JUDGEMENT)
     return rows[np.argsort(rows["frame"], kind="stable")]
 
 
@@ -61,7 +73,7 @@ class Judged(NamedTuple):
     finding: Finding
     #: The protected picture's brightest channel at the box's middle.
     level: int
-    #: For an array of `ROW`.
+    #: For an array of `JUDGEMENT`.
     row: tuple[object, ...]
 
     @classmethod
@@ -75,12 +87,16 @@ class Judged(NamedTuple):
             leaning = lean(before, after) if finding is Finding.NOISE else 0.0
         xywh = box[0], box[1], box[2] - box[0], box[3] - box[1]
         corners = pair.placement.to_protected(box)
-        row = pair.frame, track, FINDINGS.index(finding), scores, corners, xywh, leaning, tint, 1
+        row = pair.frame, track, code(finding), scores, corners, xywh, leaning, tint, 1
         return cls(finding, level, row)
 
 
-def inspect_targets(pair: FramePair, boxes: Boxes, comparison: Comparison) -> Rows | None:
-    """The rows of a frame's targets. What might be mere misalignment unmatches the frame."""
+def inspect_targets(pair: FramePair, boxes: Boxes, comparison: Comparison) -> Judgements | None:
+    """Judges a frame's targets.
+
+    If one may have vanished only because the frame shows another moment, the frame is marked as
+    not lined up.
+    """
     rows = []
     corners = boxes.corners(pair.original.size).tolist()
     for box, track in zip(corners, boxes.track.tolist(), strict=True):
@@ -88,7 +104,7 @@ def inspect_targets(pair: FramePair, boxes: Boxes, comparison: Comparison) -> Ro
         rows.append(row)
         if _may_be_background(finding, level, pair, box, comparison):
             comparison.match = Match.NONE
-    return np.array(rows, ROW) if rows else None
+    return np.array(rows, JUDGEMENT) if rows else None
 
 
 def _may_be_background(

@@ -1,61 +1,62 @@
-"""Judges a track over time: a codec's ripple passes, while a face under noise adds up."""
+"""Corrects the findings of single frames by looking along each track.
+
+A codec's ripple can resemble a face for a frame or two, while a thin mask lasts. And noise that
+hides a face in each frame may average out over many.
+"""
 
 import numpy as np
 
-from veilmeter.jobs.audit.judging import FINDINGS
+from veilmeter.jobs.audit.judgements import Judgements, code, having
 from veilmeter.jobs.audit.masks import ripple_of
-from veilmeter.jobs.audit.rows import Rows
 from veilmeter.metrics.exposure import Finding
 
-#: Frames over which an echo dies away, and either side of a trace that show whether it lasts.
+#: How many frames either side of a finding are consulted. An echo dies away within as many.
 REACH = 12
 #: A trace in a smaller share of those frames is ripple that fits the original by chance.
 LASTING = 0.3
-#: Ripple that lasts stays under this share of what it reaches in single frames.
+#: A fill counts as tinted from this share of the ripple that single frames may have.
 LASTING_RIPPLE = 0.5
-#: A fill that is tinted further in this share of those frames, and in this many, is a mask.
+#: A fill that is tinted in this share of those frames, and in at least this many, is a mask.
 MOSTLY, SEVERAL = 0.75, 5
-#: In a narrower box, such ripple can fit well enough to look like a face under a mask.
+#: In a box under this many pixels, ripple can fit well enough to look like a face under a mask.
 TINY = 12
 #: Standard deviations by which a track's noise must lean towards the original to hold it.
 LEANING = 6
 #: Fresh noise gives leans with a variance of 1. With less than this, it repeats itself.
 FRESH_VARIANCE = 0.5
-_VISIBLE, _FEATURES, _FAINT, _TRACE, _ECHO, _FILLED = (
-    FINDINGS.index(Finding[name])
-    for name in ("VISIBLE", "FEATURES", "FAINT", "TRACE", "ECHO", "FILLED")
-)
+_FAINT, _TRACE, _FILLED = code(Finding.FAINT), code(Finding.TRACE), code(Finding.FILLED)
 
 
-def without_transients(rows: Rows) -> Rows:
-    """The rows, in frame order, with echoes and lasting tints named, and chance traces dropped."""
+def without_transients(rows: Judgements) -> Judgements:
+    """Tells what a video codec did from what a filter left, in rows that are in frame order."""
     rows = rows.copy()
-    doubtful = np.isin(rows["finding"], (_FAINT, _TRACE)) | _is_tinted(rows)
+    doubtful = having(rows, Finding.FAINT, Finding.TRACE) | _is_tinted(rows)
     for track in np.unique(rows["track"][doubtful]):
         own = rows["track"] == track
         rows["finding"][own] = _settled(rows[own])
     return rows
 
 
-def with_noise_averaged(rows: Rows) -> Rows:
-    """The rows, with noise that hides a target in each frame but not in their mean named so."""
+def with_noise_averaged(rows: Judgements) -> Judgements:
+    """Marks the noise that hides a target in each frame, but not in the mean of its frames."""
     rows = rows.copy()
-    noise = rows["finding"] == FINDINGS.index(Finding.NOISE)
+    noise = having(rows, Finding.NOISE)
     for track in np.unique(rows["track"][noise]):
         own = noise & (rows["track"] == track)
         leans = rows["lean"][own]
         # Noise that is the same in every frame is a single draw, however long it lasts.
         error = np.sqrt(leans.var() / len(leans) + max(1 - leans.var() / FRESH_VARIANCE, 0))
         if abs(leans.mean()) > LEANING * error:
-            rows["finding"][own] = FINDINGS.index(Finding.UNDER_NOISE)
+            rows["finding"][own] = code(Finding.UNDER_NOISE)
     return rows
 
 
-def _settled(rows: Rows) -> np.ndarray:
-    """The findings of one track."""
+def _settled(rows: Judgements) -> np.ndarray:
+    """One track's findings, with brief traces taken for ripple and lasting tints for masks."""
     frames, findings = rows["frame"], _with_echoes(rows)
 
     def near(among: np.ndarray) -> np.ndarray:
+        """For each row, how many frames within `REACH` have a row `among` these."""
         marked = np.unique(frames[among])
         ends = np.searchsorted(marked, [frames - REACH, frames + REACH + 1])
         return np.asarray(ends[1] - ends[0])
@@ -72,23 +73,24 @@ def _settled(rows: Rows) -> np.ndarray:
     return findings
 
 
-def _sides(rows: Rows) -> np.ndarray:
+def _sides(rows: Judgements) -> np.ndarray:
     return np.asarray(rows["xywh"][:, 2:].min(axis=1))
 
 
-def _is_tinted(rows: Rows) -> np.ndarray:
+def _is_tinted(rows: Judgements) -> np.ndarray:
     return np.asarray(rows["tint"] >= LASTING_RIPPLE * ripple_of(_sides(rows)))
 
 
-def _with_echoes(rows: Rows) -> np.ndarray:
-    """A fill is predicted from a clear frame beside it, and keeps a little of it for a moment.
+def _with_echoes(rows: Judgements) -> np.ndarray:
+    """One track's findings, with short faint runs beside a clear frame taken for its echo.
 
-    That frame fails the audit in any case. A track with no fill at all is under a thin mask.
+    A codec predicts a fill from the clear frame, and keeps a little of it for a moment. That frame
+    fails the audit in any case. A track with no fill at all has no echoes: it is under a mask.
     """
     frames, findings = rows["frame"], np.array(rows["finding"])
-    clear = frames[np.isin(findings, (_VISIBLE, _FEATURES)) & (findings == _FILLED).any()]
+    clear = frames[having(rows, Finding.VISIBLE, Finding.FEATURES) & (findings == _FILLED).any()]
     faint = np.unique(frames[findings == _FAINT])
     for run in np.split(faint, np.flatnonzero(np.diff(faint) > 1) + 1):
         if 0 < len(run) <= REACH and np.isin([run[0] - 1, run[-1] + 1], clear).any():
-            findings[(findings == _FAINT) & np.isin(frames, run)] = _ECHO
+            findings[(findings == _FAINT) & np.isin(frames, run)] = code(Finding.ECHO)
     return findings
