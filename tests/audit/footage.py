@@ -34,6 +34,17 @@ def clip(count=24, *, width=40, size=SIZE, step=4, pan=0, seed=0):
     return frames, Boxes.of(range(count), boxes, 1)
 
 
+def street(count=1, text="KX 4821 B", step=3):
+    """Frames in which a number plate crosses a scene, and its boxes."""
+    plate = np.full((30, 130, 3), 240, np.uint8)
+    cv2.putText(plate, text, (6, 22), cv2.FONT_HERSHEY_DUPLEX, 0.7, (10, 10, 10), 2, cv2.LINE_AA)
+    frames = [scene() for _ in range(count)]
+    lefts = 20 + step * np.arange(count)
+    for frame, left in zip(frames, lefts, strict=True):
+        frame[190:220, left : left + 130] = plate
+    return frames, Boxes.of(range(count), [(left, 190, 130, 30) for left in lefts], 1)
+
+
 def treated(frames, boxes, treat=np.zeros_like, skip=()):
     """Copies with `treat` run on each box, except in the frames of `skip`."""
     frames = [frame.copy() for frame in frames]

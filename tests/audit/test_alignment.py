@@ -67,12 +67,9 @@ def test_retimed(shown, fps, pan, tmp_path):
     assert (file.exposed_frames, file.removed) == (clear, len(shown) - len(clear))
 
 
-def verdict_or_refusal(*arguments):
-    try:
-        return audit(*arguments, accept="obscured").verdict
-    except veilmeter.InputError as error:
-        assert "cannot be lined up" in str(error)
-        return "refused"
+def assert_refused(*arguments):
+    with pytest.raises(veilmeter.InputError, match="cannot be lined up"):
+        audit(*arguments, accept="obscured")
 
 
 @pytest.mark.parametrize("plain", [False, True])
@@ -83,8 +80,8 @@ def test_covers_in_step_with_the_boxes_but_not_with_the_picture(lag, plain, monk
         monkeypatch.setattr("tests.audit.footage.scene", lambda *_: flat)
     frames, boxes = clip(20, width=20, step=12)
     late = frames[lag:] + frames[:lag]
-    assert verdict_or_refusal(frames, late, boxes) == "fail"
-    assert verdict_or_refusal(frames, treated(late, boxes), boxes) == "fail"
+    assert audit(frames, late, boxes, accept="obscured").verdict == "fail"
+    assert audit(frames, treated(late, boxes), boxes, accept="obscured").verdict == "fail"
 
 
 @pytest.mark.parametrize("plain", [False, True])
@@ -96,21 +93,21 @@ def test_another_take_of_the_same_scene(plain, monkeypatch):
         monkeypatch.setattr("tests.audit.footage.scene", lambda *_: wall)
     frames, boxes = clip(8, width=20, step=0)
     other, _ = clip(38, width=36, step=5)
-    assert verdict_or_refusal(frames, other[30:], boxes) in ("refused", "fail")
+    assert_refused(frames, other[30:], boxes)
 
 
 def test_other_footage_is_refused():
     frames, boxes = clip(6)
     others = [scene(seed=5)] * 6
-    assert verdict_or_refusal(frames, treated(others, boxes), boxes) == "refused"
-    assert verdict_or_refusal(frames, [f[..., ::-1, :] // 2 for f in others], boxes) == "refused"
+    assert_refused(frames, treated(others, boxes), boxes)
+    assert_refused(frames, [f[..., ::-1, :] // 2 for f in others], boxes)
 
 
 def test_tilted_footage_does_not_pass():
     frames, boxes = clip(4)
     tilt = cv2.getRotationMatrix2D((160, 120), 15, 1)
     tilted = [cv2.warpAffine(frame, tilt, (320, 240)) for frame in frames]
-    assert verdict_or_refusal(frames, treated(tilted, boxes), boxes) in ("refused", "fail")
+    assert_refused(frames, treated(tilted, boxes), boxes)
 
 
 def test_frames_without_an_original_keep_it_from_passing():
@@ -137,7 +134,7 @@ def test_a_picture_in_the_border_does_not_pass():
     protected = [border(frame, 0, 0, 0, 160) for frame in treated(frames, boxes)]
     for frame, clear in zip(protected, frames, strict=True):
         frame[:120, 320:] = clear[::2, ::2]
-    assert verdict_or_refusal(frames, protected, boxes) in ("refused", "fail")
+    assert_refused(frames, protected, boxes)
 
 
 def test_a_target_that_is_cropped_away_is_removed():

@@ -11,6 +11,7 @@ import pytest
 import veilmeter
 from tests.audit.footage import clip, mosaic, scene, treated, write
 from tests.browser import PHONE, chromium, open_page, overflows  # noqa: F401
+from tests.faces import needs_yunet
 from tests.pictures import PORTRAIT
 from veilmeter.annotations import write_mot
 from veilmeter.core.boxes import Boxes
@@ -20,11 +21,6 @@ from veilmeter.media import open_source
 from veilmeter.vision.detect import Detections
 
 FRAMES, BOXES = clip(8)
-
-
-@pytest.fixture
-def detector(samples, monkeypatch):
-    monkeypatch.setenv("VEILMETER_MODELS", str(samples / "models"))
 
 
 @pytest.fixture
@@ -132,21 +128,23 @@ def test_missing_and_damaged_outputs(cli, folders, tmp_path):
 
 
 def test_a_stopped_run_goes_on_and_repeats_only_what_changed(folders, tmp_path, monkeypatch):
-    done, real = [], job.audit_item
+    real = job.audit_item
 
-    def stopping(item, *rest):
-        done.append(item.protected_name)
-        if len(done) == 3:
-            raise KeyboardInterrupt
-        return real(item, *rest)
+    def stopping_at(name):
+        def audit_item(item, *rest):
+            if item.protected_name == name:
+                raise KeyboardInterrupt
+            return real(item, *rest)
 
-    monkeypatch.setattr(job, "audit_item", stopping)
+        monkeypatch.setattr(job, "audit_item", audit_item)
+
     options = {"search": False, "out": tmp_path / "result", "jobs": 1}
+    stopping_at("day/clip_anonymized.mp4")
     with pytest.raises(KeyboardInterrupt):
         veilmeter.audit(*folders, **options)
     PIL.Image.fromarray(FRAMES[0]).save(folders[1] / "b.png")
+    stopping_at("a.png")
     result = veilmeter.audit(*folders, **options)
-    assert done[3:] == ["b.png", "day/clip_anonymized.mp4"]
     assert [file.verdict for file in result.files] == ["pass", "fail", "pass"]
 
 
@@ -181,7 +179,8 @@ def with_small_face(frames, turns=0):
     return frames
 
 
-def test_a_small_face_left_out_of_the_boxes_is_found_and_its_rows_mend_it(detector, tmp_path):
+@needs_yunet
+def test_a_small_face_left_out_of_the_boxes_is_found_and_its_rows_mend_it(tmp_path):
     original, boxes = write(tmp_path / "in.mp4", with_small_face(FRAMES)), tmp_path / "boxes.txt"
     write_mot(BOXES, boxes)
     veilmeter.apply(original, tmp_path / "out.mp4", boxes=boxes)
@@ -195,9 +194,8 @@ def test_a_small_face_left_out_of_the_boxes_is_found_and_its_rows_mend_it(detect
 
 @pytest.mark.parametrize("batch", [False, True])
 @pytest.mark.parametrize(("ending", "offset"), [("", 0), (",1,1,1.0", 0), (",1,-1,-1,-1", -3)])
-def test_boxes_of_any_layout_come_back_with_the_found_rows(
-    detector, tmp_path, ending, offset, batch
-):
+@needs_yunet
+def test_boxes_of_any_layout_come_back_with_the_found_rows(tmp_path, ending, offset, batch):
     for folder in ("in", "out", "given"):
         (tmp_path / folder).mkdir()
     frames, names = with_small_face(FRAMES[:3]), ["in/a.mp4", "out/a.mp4", "given/a.txt"]
@@ -219,7 +217,8 @@ def test_boxes_of_any_layout_come_back_with_the_found_rows(
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
-def test_a_face_on_its_side_is_found(detector, turns):
+@needs_yunet
+def test_a_face_on_its_side_is_found(turns):
     (frame,) = with_small_face(FRAMES[:1], turns)
     (file,) = veilmeter.audit(frame, treated([frame], BOXES[:1]), BOXES[:1]).files
     (found,) = file.found
@@ -228,7 +227,8 @@ def test_a_face_on_its_side_is_found(detector, turns):
 
 
 @pytest.mark.parametrize("angle", [50, 135, -50])
-def test_a_tilted_face_is_found(detector, angle):
+@needs_yunet
+def test_a_tilted_face_is_found(angle):
     frame = scene()
     small = cv2.resize(PORTRAIT, (150, 150), interpolation=cv2.INTER_AREA)
     tilt = cv2.getRotationMatrix2D((75, 60), angle, 1)
@@ -237,7 +237,8 @@ def test_a_tilted_face_is_found(detector, angle):
     assert veilmeter.audit(frame, treated([frame], box), box).exposed_frames == [0]
 
 
-def test_a_face_that_the_edge_cuts_in_half_does_not_pass(detector):
+@needs_yunet
+def test_a_face_that_the_edge_cuts_in_half_does_not_pass():
     frames, boxes = clip(1, width=40)
     frame = frames[0][:, int(boxes.xywh[0, 0]) + 20 :]
     box = Boxes.of(0, [150, 150, 40, 40])
@@ -261,17 +262,30 @@ def test_a_box_readers_warning_is_kept_as_a_note(tmp_path):
     assert "skipped as a title" in note
 
 
-def test_a_face_in_a_frame_that_has_no_original_fails(detector):
+@needs_yunet
+def test_a_face_in_a_frame_that_has_no_original_fails():
     extra = with_small_face([scene(seed=7)])
     result = veilmeter.audit(FRAMES, [*treated(FRAMES, BOXES), *extra], BOXES)
     assert result.exposed_frames == [8]
 
 
-def test_no_target_is_inconclusive(detector):
+@needs_yunet
+def test_no_target_is_inconclusive():
     assert veilmeter.audit(scene(), scene()).verdict == "inconclusive"
 
 
-def test_our_own_default_output_passes(detector, data, tmp_path):
+@pytest.mark.parametrize("detector", ["viola-jones", pytest.param("yunet", marks=needs_yunet)])
+def test_our_own_output_passes(detector, tmp_path):
+    original, output = write(tmp_path / "in.mp4", clip(6, width=60)[0]), tmp_path / "out.mp4"
+    options = {"find": "faces", "detector": detector}
+    veilmeter.apply(original, output, **options)
+    (file,) = veilmeter.audit(original, output, **options).files
+    assert (file.verdict, file.frames_with_targets) == ("pass", 6)
+    assert veilmeter.audit(original, original, **options).exposed_frames == [*range(6)]
+
+
+@needs_yunet
+def test_our_own_output_of_real_faces_passes(data, tmp_path):
     original = data / "clips" / "classroom.gif"
     veilmeter.apply(original, tmp_path / "out.mp4")
     (file,) = veilmeter.audit(original, tmp_path / "out.mp4").files

@@ -9,13 +9,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import veilmeter
-from tests.audit.footage import clip, ellipse, leaving, mosaic, noise, only_colour, treated, write
+from tests.audit.footage import (
+    clip,
+    ellipse,
+    leaving,
+    mosaic,
+    noise,
+    only_colour,
+    street,
+    treated,
+    write,
+)
 from tests.pictures import PORTRAIT
 from veilmeter.core.boxes import Boxes
-from veilmeter.jobs.audit.judging import FINDINGS
-from veilmeter.jobs.audit.rows import EXPOSED, ROW, states
-from veilmeter.jobs.audit.transients import without_transients
-from veilmeter.metrics.exposure import Finding, judge
+from veilmeter.metrics.exposure import judge
 from veilmeter.portrait import FACE
 
 EXPOSING = {
@@ -115,19 +122,35 @@ def test_a_head_left_out_of_a_body_box():
     assert audit(frames, treated(frames, bodies), bodies).verdict == "pass"
 
 
+def test_a_plate_that_is_covered_only_on_its_keyframes_fails():
+    frames, boxes = street(25)
+    keyframes = boxes[::4]
+    result = audit(frames, treated(frames, keyframes), keyframes)
+    assert result.verdict == "fail"
+    assert result.exposed_frames == [frame for frame in range(25) if frame % 4]
+    assert (
+        audit(frames, veilmeter.apply(frames, boxes=keyframes).frames, keyframes).verdict == "pass"
+    )
+
+
 def test_flagged_boxes_are_still_people():
     frames, boxes = clip(3)
     flagged = Boxes.of(boxes.frame, boxes.xywh, 1, ignore=[False, True, False])
     assert audit(frames, treated(frames, boxes, skip={1}), flagged).exposed_frames == [1]
 
 
-@pytest.mark.parametrize("treat", [np.zeros_like, ellipse, noise, OBSCURING["heavy blur"]])
-def test_the_two_given_in_the_wrong_order_do_not_pass(treat):
+@pytest.mark.parametrize(
+    ("treat", "verdict"),
+    [
+        (np.zeros_like, "fail"),
+        (ellipse, "fail"),
+        (noise, "inconclusive"),
+        (OBSCURING["heavy blur"], "inconclusive"),
+    ],
+)
+def test_the_two_given_in_the_wrong_order_do_not_pass(treat, verdict):
     frames, boxes = clip(2, width=60)
-    try:
-        assert audit(treated(frames, boxes, treat), frames, boxes).verdict != "pass"
-    except veilmeter.InputError as refusal:
-        assert "lined up" in str(refusal)
+    assert audit(treated(frames, boxes, treat), frames, boxes).verdict == verdict
 
 
 def test_boxes_on_nothing_do_not_pass():
@@ -264,12 +287,12 @@ def test_a_thin_mask_whose_features_the_codec_took_does_not_pass(end, tmp_path):
 @pytest.mark.parametrize(
     ("width", "masked", "exposed"), [(10, [9], []), (10, range(20), range(20)), (20, [9], [9])]
 )
-def test_only_a_passing_likeness_in_a_tiny_fill_is_ripple(width, masked, exposed):
-    rows = np.zeros(20, ROW)
-    rows["frame"], rows["xywh"][:, 2:] = range(20), width
-    rows["finding"] = FINDINGS.index(Finding.FILLED)
-    rows["finding"][list(masked)] = FINDINGS.index(Finding.FAINT)
-    assert np.flatnonzero(states(without_transients(rows)) == EXPOSED).tolist() == list(exposed)
+def test_only_a_passing_likeness_in_a_tiny_fill_is_ripple(width, masked, exposed, tmp_path):
+    frames, boxes = clip(20, width=width, step=0)
+    faint = treated(frames, boxes, lambda r: np.rint((r - r.min()) * 0.04))
+    protected = [faint[n] if n in masked else f for n, f in enumerate(treated(frames, boxes))]
+    result = audit(frames, write(tmp_path / "p.mp4", protected, crf=0), boxes)
+    assert result.exposed_frames == list(exposed)
 
 
 def test_a_thin_mask_is_no_echo_of_a_clear_frame(tmp_path):

@@ -235,14 +235,10 @@ def test_iptc_outside_a_jpeg(tmp_path):
 
 
 def test_a_clear_frame_of_a_gif_that_only_browsers_show(tmp_path):
-    """Whether FFmpeg finds a frame that states no delay depends on its version."""
     more = {"save_all": True, "append_images": [PIL.Image.fromarray(FRAMES[0])]}
     path = saved(tmp_path / "a.gif", **more)
-    try:
-        outcome = veilmeter.audit(FRAMES[0], path, BOXES[:1], search=False).verdict
-    except veilmeter.InputError as refusal:
-        outcome = str(refusal)
-    assert outcome == "fail" or "state no delay" in outcome
+    with pytest.raises(veilmeter.InputError, match="state no delay"):
+        veilmeter.audit(FRAMES[0], path, BOXES[:1], search=False)
     assert kinds(saved(tmp_path / "b.gif", duration=40, **more)) == []
 
 
