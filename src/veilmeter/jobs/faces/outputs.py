@@ -11,8 +11,8 @@ from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image
 from veilmeter.datasets.faces.model import still_files
 from veilmeter.jobs.faces.locate import Located
-from veilmeter.vision.align.picture import ArrayPicture
 from veilmeter.vision.align.fitting import place
+from veilmeter.vision.align.picture import ArrayPicture
 from veilmeter.vision.align.placement import Placed
 
 #: How many folders above a picture may be needed to tell it from the others.
