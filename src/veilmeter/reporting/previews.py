@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import TypeVar
@@ -100,13 +101,14 @@ def draw_previews(page: Page, rows: Sequence[SummaryRow], box_side: int) -> None
 
 
 def _sweeps(rows: Sequence[SummaryRow], filters: Mapping[str, Filter]) -> Iterator[list[Setting]]:
-    """Each filter's settings along one axis, weakest first."""
+    """Each filter's settings along one axis, weakest first, unless they cannot be read back."""
     groups = grouped(rows, lambda row: f"{curve_name(row)} {(strength(row) or [0])[0]}")
     for group in groups.values():
         if chosen := filters.get(group[0].filter):
             group.sort(key=lambda row: strength(row) or ("", 0))
             # The parser checks a stored strength. It never sees a name, which it would import.
-            yield [settings_of(chosen, row.setting.removeprefix(row.filter))[0] for row in group]
+            with suppress(InputError):
+                yield [settings_of(chosen, r.setting.removeprefix(r.filter))[0] for r in group]
 
 
 def _portrait_face(box_side: int, settings: list[Setting]) -> Context:
