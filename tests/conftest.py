@@ -47,3 +47,12 @@ def cli(capsys):
 def command():
     """The start of the command line, for tests that need a process of their own."""
     return [sys.executable, "-m", "veilmeter"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI, fail a test that lacks footage or a model: its skip names the variable to set."""
+    report = yield
+    if os.environ.get("CI") and report.skipped and "VEILMETER_" in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", report.longrepr[-1]
+    return report
