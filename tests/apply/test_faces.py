@@ -30,7 +30,7 @@ def square_lost_twice():
 
 def test_a_face_that_the_detector_loses_stays_covered(tmp_path):
     source = encode(tmp_path / "in.mkv", square_lost_twice(), "ffv1", "bgr0")
-    veilmeter.apply(source, tmp_path / "out.mkv", detector=bright_square)
+    veilmeter.apply(source, tmp_path / "out.mkv", detector=bright_square, find="faces")
     assert not np.array(decode(tmp_path / "out.mkv"))[:, 20:32, 40:52].any()
 
 
@@ -39,7 +39,9 @@ def test_numbered_frames_are_tracked(tmp_path, link, withheld):
     (tmp_path / "in").mkdir()
     for number, frame in enumerate(square_lost_twice()):
         Image.fromarray(frame).save(tmp_path / f"in/frame{number}.png")
-    result = veilmeter.apply(tmp_path / "in", tmp_path / "out", detector=bright_square, link=link)
+    result = veilmeter.apply(
+        tmp_path / "in", tmp_path / "out", detector=bright_square, link=link, find="faces"
+    )
     assert [file.outcome for file in result.files].count("withheld") == withheld
     assert {file.boxes_from for file in result.files} == {"tracked faces"}
     assert not any(np.array(Image.open(f))[20:32, 40:52].any() for f in tmp_path.glob("out/[!.]*"))
@@ -54,7 +56,7 @@ def test_photos_with_no_other_option(tmp_path, cli, model):
     close_up = resized(portrait()[top:bottom, left:right], (768, 912))
     Image.fromarray(close_up).save(tmp_path / "in/close.jpg")
     Image.fromarray(portrait()[400:]).save(tmp_path / "in/nobody.jpg")
-    done = cli("apply", tmp_path / "in", "-o", tmp_path / "out")
+    done = cli("apply", tmp_path / "in", "-o", tmp_path / "out", "--find=faces")
     assert done.returncode == 1
     assert "nobody.jpg was withheld" in done.stderr
     assert "not bodies, number plates or text" in done.stderr
@@ -73,7 +75,7 @@ def test_photos_with_no_other_option(tmp_path, cli, model):
 def test_a_face_behind_a_book_is_covered_in_every_frame(tmp_path, data, model):
     """The figures in docs/apply.md come from this test."""
     clip = data / "FaceOcc1"
-    veilmeter.apply(clip / "video.mp4", tmp_path / "out.mp4")
+    veilmeter.apply(clip / "video.mp4", tmp_path / "out.mp4", find="faces")
     truth = veilmeter.read_boxes(clip / "groundtruth_rect.txt").xywh
     shares = []
     for (left, top, width, height), image in zip(
@@ -103,7 +105,9 @@ def test_a_flaw_in_a_folder_of_frames_does_not_end_the_tracking(tmp_path, flaw):
         Image.new("RGB", (9, 9)).save(tmp_path / "in/poster.jpg")
     else:
         second.write_bytes(whole[:200] + (b"" if flaw == "cut short" else whole[-200:]))
-    result = veilmeter.apply(tmp_path / "in", tmp_path / "out", detector=bright_square)
+    result = veilmeter.apply(
+        tmp_path / "in", tmp_path / "out", detector=bright_square, find="faces"
+    )
     assert result.exit_status == {"gap": 0, "stray": 1}.get(flaw, 2)
     for lost in (5, 6):
         assert not np.array(Image.open(tmp_path / f"out/frame{lost}.png"))[20:32, 40:52].any()
@@ -118,7 +122,9 @@ def test_the_track_file_of_photos_fits_the_same_photos(tmp_path, other, caplog):
             photo[20:32, left : left + 12] = 255
         (tmp_path / "in" / name).parent.mkdir(exist_ok=True)
         Image.fromarray(photo).save(tmp_path / "in" / name)
-    veilmeter.track(tmp_path / "in", tmp_path / "t.txt", detector=bright_square, link=False)
+    veilmeter.track(
+        tmp_path / "in", tmp_path / "t.txt", detector=bright_square, link=False, find="faces"
+    )
     assert ("only its own images" in caplog.text) == (other == "0/first.png")
     result = veilmeter.apply(tmp_path / "in", tmp_path / "out", boxes=tmp_path / "t.txt")
     assert result.exit_status == 1
@@ -127,5 +133,7 @@ def test_the_track_file_of_photos_fits_the_same_photos(tmp_path, other, caplog):
 
 
 def test_keeping_every_track_is_named_as_the_reason_to_withhold():
-    result = veilmeter.apply(square_lost_twice(), detector=bright_square, keep_tracks=[1])
+    result = veilmeter.apply(
+        square_lost_twice(), detector=bright_square, keep_tracks=[1], find="faces"
+    )
     assert result.files[0].reason.startswith("--keep-tracks leaves nothing")

@@ -72,9 +72,9 @@ def test_a_face_in_a_view_is_covered_and_fails_the_audit_if_it_is_not(kind, tmp_
     frame, mask = STILLS[kind]()
     original, covered, missed = (tmp_path / f"{name}.png" for name in ("in", "covered", "missed"))
     cv2.imwrite(str(original), frame[..., ::-1])
-    veilmeter.apply(original, covered)
+    veilmeter.apply(original, covered, find="faces")
     assert not frames_of(covered)[0][mask > 0].any()
-    assert veilmeter.audit(original, covered).files[0].verdict == "pass"
+    assert veilmeter.audit(original, covered, find="faces").files[0].verdict == "pass"
 
     # The box is no face's, so the search of the protected file alone must find it.
     corner = veilmeter.Boxes.of(0, [40, 5, 20, 20])
@@ -87,16 +87,16 @@ def test_a_dark_or_flat_video_is_covered_and_can_be_audited(black, gain, tmp_pat
     frame, mask = with_face()
     original, covered = tmp_path / "in.mp4", tmp_path / "out.mp4"
     encode(original, [np.rint(black + gain * frame).astype(np.uint8)] * 2)
-    veilmeter.apply(original, covered)
+    veilmeter.apply(original, covered, find="faces")
     assert frames_of(covered)[:, mask > 0].max() <= 1
-    assert veilmeter.audit(original, covered).files[0].verdict == "pass"
+    assert veilmeter.audit(original, covered, find="faces").files[0].verdict == "pass"
 
 
 def test_narrow_pixels_are_searched_as_shown_even_if_the_protected_file_lost_its_tag(tmp_path):
     frame, mask = (resized(each, (128, 192)) for each in with_face(width=20, size=(384, 192)))
     original, covered, missed = (tmp_path / f"{name}.mp4" for name in ("in", "covered", "missed"))
     encode(original, [frame] * 2, tags={"sample_aspect_ratio": Fraction(3)})
-    veilmeter.apply(original, covered)
+    veilmeter.apply(original, covered, find="faces")
     assert frames_of(covered)[:, mask > 0].max() < 24
 
     corner = veilmeter.Boxes.of([0, 1], [[10, 5, 20, 20]] * 2)
@@ -110,7 +110,7 @@ def test_one_large_face_shows_which_way_up_to_search_for_a_small_one(quarter_tur
     large, (small, mask) = with_face(40, width=60)[0], with_face(250, width=16)
     frames = [np.rot90(frame, quarter_turns).copy() for frame in (large, small, small)]
     encode(tmp_path / "in.mp4", frames)
-    veilmeter.apply(tmp_path / "in.mp4", tmp_path / "out.mp4")
+    veilmeter.apply(tmp_path / "in.mp4", tmp_path / "out.mp4", find="faces")
     assert frames_of(tmp_path / "out.mp4")[1:, np.rot90(mask, quarter_turns) > 0].max() < 24
 
 
@@ -140,5 +140,7 @@ def test_a_cut_is_found_wherever_chunks_end(chunk_pixels, monkeypatch):
     monkeypatch.setattr("veilmeter.pipeline.search.chunks.CHUNK_PIXELS", chunk_pixels)
     frames = scene(21, 160, 120) + scene(19, 160, 120, seed=1)
     frames[10] = np.full_like(frames[10], 255)
-    tracks = veilmeter.track(frames, detector=lambda image: [(5, 5, 30, 30)], link=True)
+    tracks = veilmeter.track(
+        frames, detector=lambda image: [(5, 5, 30, 30)], link=True, find="faces"
+    )
     assert tracks.track.tolist() == [1] * 21 + [2] * 19

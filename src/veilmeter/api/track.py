@@ -23,14 +23,15 @@ def track(
 
     Returns:
         Sorted boxes, perhaps none; for a folder of footage, those of each piece by its name.
-        Rows that were filled in have a NaN score.
+        Each is labelled with its kind. Rows that were filled in have a NaN score.
 
     Raises:
         VeilmeterError: the footage or an argument cannot be used, or a model cannot be had.
 
     Examples:
         >>> frames = [np.zeros((90, 120, 3), np.uint8)] * 2
-        >>> boxes = veilmeter.track(frames, detector=lambda picture: [(40, 20, 30, 36, 0.9)])
+        >>> mine = lambda picture: [(40, 20, 30, 36, 0.9)]
+        >>> boxes = veilmeter.track(frames, find="faces", detector=mine)
         >>> boxes.frame.tolist(), boxes.track.tolist()
         ([0, 1], [1, 1])
     """

@@ -23,19 +23,28 @@ def track(
     ],
     **options: Any,
 ) -> None:
-    """Find faces and link them into tracks, to check, edit and pass back as --boxes.
+    """Find faces, plates or other targets and link them into tracks, to pass back as --boxes.
 
     Exits with 1 if nothing was found; the file is written all the same.
     """
+    from veilmeter.vision.kinds import in_words, kinds_named  # It slows the start.
+
     found = veilmeter.track(source, out, progress=True, **options)
+    kinds = kinds_named(TrackOptions(**options).kinds)
     parts = list(found.values()) if isinstance(found, dict) else [found]
     boxes = sum(map(len, parts))
     if not boxes:
-        print(f"No face was found in {source}. A lower --threshold finds more.", file=sys.stderr)
+        sought = in_words((kind.singular for kind in kinds), "or")
+        print(
+            f"No {sought} was found in {source}. A lower --threshold finds more.", file=sys.stderr
+        )
         raise Exit(1)
     tracks = sum(len(set(part.track.tolist())) for part in parts)
     frames = sum(len(set(part.frame.tolist())) for part in parts)
-    print(f"Tracks: {tracks}. Boxes: {boxes}. Frames with a face: {frames}.")
+    print(f"Tracks: {tracks}. Boxes: {boxes}. Frames with a target: {frames}.")
+    for kind in kinds:
+        count = sum(len(set(part.track[part.labels == kind.name].tolist())) for part in parts)
+        print(f"  {kind.name}: {count}")
     first = next(name for name in found if found[name]) if isinstance(found, dict) else ""
     check = command_line("veilmeter", "preview", source / first, "--boxes", out)
     print(f"Check them with: {check}", file=sys.stderr)
@@ -71,10 +80,10 @@ def apply(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Cover faces, or given boxes, and write footage that can be passed on.
+    """Cover faces and plates, or other targets, and write footage that can be passed on.
 
-    Sound and all metadata are dropped. Bodies, number plates and text are not covered unless boxes
-    or zones name them. Exits with 1 if a file had nothing to cover and was withheld, and with 2 if
+    Sound and all metadata are dropped. Bodies and text are not covered unless --find, boxes or
+    zones name them. Exits with 1 if a file had nothing to cover and was withheld, and with 2 if
     one failed.
     """
     result = veilmeter.apply(source, out, boxes=boxes, progress=True, **options)

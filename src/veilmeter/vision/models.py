@@ -88,7 +88,7 @@ YUNET = Model(
     "opencv/face_detection_yunet",
     "face_detection_yunet_2023mar.onnx",
     "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
-    "Or choose --detector viola-jones, which needs no download but misses many more faces.",
+    "Or choose --find faces --detector viola-jones, which needs no download but misses many more.",
 )
 SFACE = Model(
     "SFace",

@@ -9,9 +9,9 @@ from veilmeter.core.options import values
 from veilmeter.core.options.declare import option
 from veilmeter.core.options.shared import (
     BoxOptions,
-    FindOptions,
     FrameOptions,
     PictureOptions,
+    PublishingFindOptions,
     RunOptions,
     SeedOptions,
 )
@@ -23,17 +23,17 @@ ACCEPTABLE = ("obscured", "doubtful", "audio", "missing")
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrackOptions(FindOptions, RunOptions):
+class TrackOptions(PublishingFindOptions, RunOptions):
     pass
 
 
 @dataclass(frozen=True, kw_only=True)
-class PreviewOptions(FindOptions, FrameOptions, RunOptions):
+class PreviewOptions(PublishingFindOptions, FrameOptions, RunOptions):
     pass
 
 
 @dataclass(frozen=True, kw_only=True)
-class ApplyOptions(FindOptions, BoxOptions, SeedOptions, RunOptions):
+class ApplyOptions(PublishingFindOptions, BoxOptions, SeedOptions, RunOptions):
     filter: Any = option(
         "blank",
         "One setting, such as pixelate=25%. Only the default keeps nothing of what it covers.",
@@ -80,7 +80,7 @@ class ApplyOptions(FindOptions, BoxOptions, SeedOptions, RunOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(FindOptions, BoxOptions, PictureOptions, SeedOptions, RunOptions):
+class AuditOptions(PublishingFindOptions, BoxOptions, PictureOptions, SeedOptions, RunOptions):
     search: bool = option(
         True,
         "Also search the protected footage. Without it, a face in no box passes unseen.",

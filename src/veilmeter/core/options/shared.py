@@ -146,15 +146,17 @@ class FindOptions(Options):
 
     find: tuple[str, ...] = option(
         (),
-        "What to search for, besides any boxes that are given. Without boxes: faces.",
+        "What to search for, besides any boxes: faces, plates, people, vehicles, text, motion. "
+        "Without boxes, faces and plates; evaluate and study take faces.",
         "KINDS",
         read=values.names,
         repeats=True,
     )
     detector: Any = option(
         DEFAULT_DETECTOR,
-        "Finds the faces: yunet, viola-jones or module:function; in Python, also a function from "
-        "an RGB picture to rows of left, top, width, height and perhaps a score.",
+        "yunet or viola-jones for the faces, or your own for the kinds that it finds: FILE.onnx or "
+        "module:function; in Python, also a function from an RGB picture to rows of left, top, "
+        "width, height and perhaps a score.",
         "NAME",
     )
     threshold: float = option(0.5, "The score that starts a track. Lower finds more.", "SCORE")
@@ -174,6 +176,18 @@ class FindOptions(Options):
         for name, seconds in (("--max-gap", self.max_gap), ("--extend", self.extend)):
             if not 0 <= seconds < inf:
                 raise InputError(f"{name} must be 0 seconds or more, not {seconds}.")
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds that a search is for."""
+        return self.find or self.USUAL_KINDS
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishingFindOptions(FindOptions):
+    """The same for footage that is to be published, where a readable plate is a leak too."""
+
+    USUAL_KINDS = ("faces", "plates")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,1 +1,1 @@
-"""Covers faces or given boxes, and writes footage that holds nothing else of the original."""
+"""Covers found or given targets, and writes footage that holds nothing else of the original."""

@@ -23,7 +23,7 @@ def cameras_with_boxes(source: Source, boxes: Boxes) -> tuple[Source, Boxes]:
             kept.note(
                 f"picture track {count + 1} and any after it were left out, since no given target "
                 f"begins in its frames, {frames[0]} to {frames[-1]}. Add boxes there, or leave "
-                "out --boxes to have the faces of every track found."
+                "out --boxes to have every track searched."
             )
             return kept, boxes[boxes.frame < len(kept)]
     return source, boxes

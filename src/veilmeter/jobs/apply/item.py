@@ -26,6 +26,7 @@ from veilmeter.pipeline.inputs import sha256
 from veilmeter.pipeline.painting import Cover, Painter
 from veilmeter.pipeline.search import Finder
 from veilmeter.results.apply import FileOutcome
+from veilmeter.vision.kinds import in_words, kinds_named
 
 
 class Covered(NamedTuple):
@@ -69,10 +70,12 @@ class Covering:
             from veilmeter.annotations.targets_file import dump_targets  # It slows the start.
 
             text = dump_targets(targets, digest)
-        searched, boxes = self.finder.is_needed(item.boxes), targets.hidden
+        searched = self.finder.kinds if self.finder.is_needed(item.boxes) else ()
+        boxes = targets.hidden
         if not searched:
             source, boxes = cameras_with_boxes(source, boxes)
-        painter = Painter(replace(self.cover, zones=targets.zones), source, boxes)
+        visible = targets.boxes[np.isin(targets.boxes.track, list(targets.visible))]
+        painter = Painter(replace(self.cover, zones=targets.zones), source, boxes, visible)
         if boxes and not (searched or painter.boxes or targets.visible):
             cause = f"no box lies within a frame of {source.name}. Check the file."
             raise InputError(cause, targets.provenance)
@@ -144,7 +147,7 @@ def _notes_on(targets: Targets, item: ApplyItem, source: Source) -> Iterator[str
     if source.default_boxes and source.default_boxes.absolute() in item.boxes:
         yield (
             f"{item.name}: the targets came from its own gt/gt.txt, and nothing was searched for. "
-            "--find faces searches it instead."
+            "--find faces,plates searches it instead."
         )
     if targets.visible:
         yield f"Left visible: track {', '.join(map(str, sorted(targets.visible)))}."
@@ -159,12 +162,17 @@ def _remove_earlier_output(item: ApplyItem) -> bool:
 
 
 def _reason_to_withhold(
-    source: Source, targets: Targets, covered: NDArray[np.int64], searched: bool
+    source: Source, targets: Targets, covered: NDArray[np.int64], searched: tuple[str, ...]
 ) -> str | None:
     if targets.visible and not len(covered):
         return "--keep-tracks leaves nothing to cover"
     if not len(covered):
-        return "no face was found to cover" if searched else "it has no box to cover"
+        sought = [kind.singular for kind in kinds_named(searched)]
+        return (
+            f"no {in_words(sought, 'or')} was found to cover"
+            if sought
+            else "it has no box to cover"
+        )
     if isinstance(source, StillSource) and len(source.files) == 1:
         # A preview need not be marked as one, and boxes drawn on the picture would miss it.
         sizes = {tuple(size) for size in source.sizes[covered].tolist()}

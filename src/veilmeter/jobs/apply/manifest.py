@@ -15,6 +15,7 @@ from veilmeter.media.folders import visible_files
 from veilmeter.metrics import DETAIL_VERSION
 from veilmeter.pipeline.inputs import describe_input
 from veilmeter.results.apply import ApplyResult, FileOutcome
+from veilmeter.vision.kinds import KINDS, in_words
 
 _log = logging.getLogger("veilmeter")
 
@@ -96,7 +97,10 @@ def _notes(files: list[FileOutcome], plan: Plan, settings: dict[str, Any]) -> It
             "even a low D does not prove anonymity."
         )
     if settings["detector"]:
-        scope = "Only the faces that were found are covered: not bodies, number plates or text."
+        searched = settings["detector"]["find"]
+        scope = f"The search was only for {in_words(searched)}, and may have missed some"
+        others = [name for name in KINDS if name not in searched]
+        scope += f". --find also takes {in_words(others)}." if others else "."
     else:
         scope = "Only the given boxes are covered: no other faces, bodies, number plates or text."
     yield f"{scope} Check the output with `veilmeter audit`."

@@ -22,17 +22,6 @@ CHUNK_PIXELS, FEWEST_CHUNKS = 2e8, 8
 ASK_EVERY = 4
 
 
-def plan_chunks(source: Source, span: range) -> list[range]:
-    """Runs of frames that depend on the input alone, and start at a keyframe if one is near."""
-    pixels = source.sizes[span.start : span.stop].prod(axis=1).mean()
-    length = max(1, min(int(CHUNK_PIXELS / pixels), ceil(len(span) / FEWEST_CHUNKS)))
-    starts = np.arange(span.start, span.stop, length)
-    if source.keyframes is not None:
-        before = source.keyframes[np.searchsorted(source.keyframes, starts, "right") - 1]
-        starts = np.where((starts - before < length / 2) & (before >= span.start), before, starts)
-    return [range(*ends) for ends in pairwise([*starts.tolist(), span.stop])]
-
-
 @dataclass(frozen=True)
 class ChunkSearch:
     """What it gives is stored for resuming, so that holds nothing of what a frame looks like."""
@@ -40,10 +29,28 @@ class ChunkSearch:
     source: Source
     span: range
     search: PictureSearch
-    #: For each kind that is wanted, the frames from one search to the next.
+    #: For each kind, the frames from one search to the next.
     steps: Mapping[str, int]
     #: The quarter turns that set the camera upright, once they are known.
     mounted: tuple[int, ...] = ()
+
+    def chunks(self) -> list[range]:
+        """Runs of frames that depend on the input alone, and start near a keyframe if they can.
+
+        Each starts with a search for the costliest kind, whose finds check the frames that follow.
+        """
+        source, span, step = self.source, self.span, max(self.steps.values())
+        pixels = source.sizes[span.start : span.stop].prod(axis=1).mean()
+        length = max(1, min(int(CHUNK_PIXELS / pixels), ceil(len(span) / FEWEST_CHUNKS)))
+        starts = np.arange(span.start, span.stop, length)
+        if source.keyframes is not None:
+            before = source.keyframes[np.searchsorted(source.keyframes, starts, "right") - 1]
+            near = (starts - before < length / 2) & (before >= span.start)
+            starts = np.where(near, before, starts)
+        starts = np.unique(starts + (span.start - starts) % step)
+        return [
+            range(*ends) for ends in pairwise([*starts[starts < span.stop].tolist(), span.stop])
+        ]
 
     def due(self, frame: int) -> list[str]:
         """The kinds that this frame is searched for in its turn."""
@@ -58,11 +65,14 @@ class ChunkSearch:
         """
         compared = range(frames.start, min(frames.stop + LAGS, self.span.stop))
         found, looks, votes = [], [], np.zeros(4, np.int64)
+        latest: dict[str, Detections] = {}
         for frame, image in zip(compared, self.source.read(compared), strict=True):
             stop_if_cancelled()
             looks.append(look_of(image))
             if frame in frames:
-                finds, voted = self._in_frame(frame, image, self.due(frame))
+                due = self.due(frame)
+                finds, voted = self._in_frame(frame, image, due, latest)
+                latest |= {name: finds.of_kind(name) for name in due}
                 found.append(finds)
                 votes[list(voted)] += 1
         changes = {"compared": np.array(compared), "changes": changes_of(looks), "votes": votes}
@@ -73,11 +83,11 @@ class ChunkSearch:
         found = []
         for frame, image in zip(frames, self.source.read(frames), strict=True):
             stop_if_cancelled()
-            found.append(self._in_frame(frame, image, self.steps)[0])
+            found.append(self._in_frame(frame, image, self.steps, {})[0])
         return _arrays(frames, found)
 
     def _in_frame(
-        self, frame: int, image: Image, kinds: Collection[str]
+        self, frame: int, image: Image, kinds: Collection[str], earlier: Mapping[str, Detections]
     ) -> tuple[Detections, set[int]]:
         """Its finds, and the turns that they vote for: 0 if they are clear as they are."""
         search = self.search.only(kinds)
@@ -89,7 +99,7 @@ class ChunkSearch:
             voted.update(wanted)
             return sorted({*wanted, *self.mounted})
 
-        found = search(image, Geometry.of(self.source), turns)
+        found = search(image, Geometry.of(self.source), turns, earlier)
         # Only a find with landmarks shows which way is up.
         telling = (found.score >= CLEAR_IN_VIEW) & np.isfinite(found.landmarks).all(axis=(1, 2))
         return found, {0} if asking and not voted and telling.any() else voted

@@ -12,7 +12,8 @@ from veilmeter.execution import Runner
 from veilmeter.media import Source
 from veilmeter.pipeline.search.scan import scan
 from veilmeter.pipeline.search.tracks import tracks_of
-from veilmeter.vision.kinds import kinds_named, with_needs
+from veilmeter.vision.kinds import in_words, kinds_named
+from veilmeter.vision.kinds.choice import search_for
 from veilmeter.vision.kinds.picture import PictureSearch
 
 _log = logging.getLogger("veilmeter")
@@ -28,7 +29,7 @@ class Finder:
     @classmethod
     def of(cls, options: FindOptions) -> "Finder":
         """The finder of the kinds in `--find`, or else of the command's usual ones."""
-        kinds = kinds_named(options.find or options.USUAL_KINDS)
+        kinds = kinds_named(options.kinds)
         return cls(options.part(FindOptions), tuple(kind.name for kind in kinds))
 
     def insisting(self) -> "Finder":
@@ -42,13 +43,7 @@ class Finder:
     @cached_property
     def search(self) -> PictureSearch:
         """The detectors. Raises `VeilmeterError` if a model cannot be had."""
-        options = self.insisting().options
-        return PictureSearch(
-            {
-                kind: kind.detector(options, round(kind.weak_share * options.threshold, 6))
-                for kind in with_needs(kinds_named(self.kinds))
-            }
-        )
+        return search_for(kinds_named(self.kinds), self.options)
 
     @property
     def is_repeatable(self) -> bool:
@@ -78,19 +73,18 @@ class Finder:
         span = range(len(source))
         if frames is not None:
             span = span[max(frames.start, 0) : frames.stop]
-        parts = [Targets(sources=(f"tracked {', '.join(self.kinds)}",), searched=self.kinds)]
+        parts = [Targets(sources=(f"tracked {in_words(self.kinds)}",), searched=self.kinds)]
         if span:
             self._warn_of_thermal(source)
-            kinds = kinds_named(self.kinds)
-            scanned = scan(source, span, self.search, kinds, self.options.link, runner)
-            parts += map(Targets, tracks_of(kinds, scanned, source, self.options, runner))
+            scanned = scan(source, span, self.search, runner)
+            parts += map(Targets, tracks_of(self.search, scanned, source, runner))
         return Targets.joined(parts)
 
     def _warn_of_thermal(self, source: Source) -> None:
         if source.window is not None and "motion" not in self.kinds:
             _log.warning(
                 "%s is 16-bit grey. If it is thermal, expect missed %s: the built-in detectors "
-                "learnt from visible light.",
+                "learnt from visible light. With a fixed camera, add --find motion.",
                 source.name,
-                " and ".join(self.kinds),
+                in_words(self.kinds),
             )

@@ -16,15 +16,16 @@ from numpy.typing import NDArray
 from veilmeter.core.boxes import Boxes
 from veilmeter.execution import Arrays, Runner, fingerprint
 from veilmeter.media import Source
-from veilmeter.media.timing import DEFAULT_FPS
 from veilmeter.pipeline.inputs import source_identity
-from veilmeter.pipeline.search.chunks import ChunkSearch, plan_chunks
-from veilmeter.vision.kinds import Kind
+from veilmeter.pipeline.search.chunks import ChunkSearch
+from veilmeter.vision.kinds import Kind, in_words
 from veilmeter.vision.kinds.picture import PictureSearch
 from veilmeter.vision.shots import LAGS, is_film, starts_of_shots
 
 #: The camera counts as turned if more than this share of the frames that are asked say so.
 TURNED_SHARE = 0.25
+#: Frames whose rate is unknown are searched as often as those of a slow camera.
+SLOW_FPS = 10
 
 _log = logging.getLogger("veilmeter")
 
@@ -44,25 +45,18 @@ class Scan:
 
 def step_of(kind: Kind, source: Source) -> int:
     """The frames from one search for a kind to the next."""
-    return max(1, round(kind.every * (source.fps or DEFAULT_FPS)))
+    return max(1, round(kind.every * (source.fps or SLOW_FPS)))
 
 
-def scan(
-    source: Source,
-    span: range,
-    search: PictureSearch,
-    kinds: Sequence[Kind],
-    link: bool | None,
-    runner: Runner,
-) -> Scan:
+def scan(source: Source, span: range, search: PictureSearch, runner: Runner) -> Scan:
     """Search for each kind in its turn, and for all of them at both ends of every shot.
 
     A small face that is not upright may give no hint of itself. So where the faces that do show
     that the camera was mounted turned, the whole video is searched again that way up.
     """
-    fitted = {kind: each.fitted(source) for kind, each in search.detectors.items()}
-    steps = {kind.name: step_of(kind, source) for kind in kinds}
-    work = ChunkSearch(source, span, PictureSearch(fitted), steps)
+    link = search.options.link
+    steps = {kind.name: step_of(kind, source) for kind in search.detectors}
+    work = ChunkSearch(source, span, search.fitted(source), steps)
     found, changes, votes = _in_turn(work, runner)
     mounted = np.flatnonzero(votes[1:] > TURNED_SHARE * votes.sum()) + 1
     if len(mounted) and source.times is not None:
@@ -84,7 +78,7 @@ def _in_turn(
     """The finds, how much each frame changes, and how many frames vote for each turn."""
     parts, votes = [], np.zeros(4, np.int64)
     changes = np.full((len(work.span), LAGS), np.nan, np.float32)
-    for result in _run(work, work.in_turn, plan_chunks(work.source, work.span), runner):
+    for result in _run(work, work.in_turn, work.chunks(), runner):
         parts.append(_boxes(result))
         rows = result["compared"] - work.span.start
         changes[rows] = np.fmin(changes[rows], result["changes"])
@@ -100,7 +94,7 @@ def _with_ends_of_shots(
     owed = {frame for frame in ends if len(work.due(frame)) < len(work.steps)}
     if not owed:
         return found
-    runs = ([f for f in chunk if f in owed] for chunk in plan_chunks(work.source, work.span))
+    runs = ([f for f in chunk if f in owed] for chunk in work.chunks())
     results = _run(work, work.out_of_turn, [run for run in runs if run], runner)
     whole = Boxes.joined([found[~np.isin(found.frame, list(owed))], *map(_boxes, results)])
     return whole[np.argsort(whole.frame, kind="stable")]
@@ -111,7 +105,14 @@ def _run(
 ) -> Iterator[Arrays]:
     detectors = work.search.detectors
     described = {kind.name: each.describe() for kind, each in detectors.items()}
-    settings = described, work.steps, work.span, work.mounted, task.__name__
+    settings = (
+        described,
+        work.search.options.threshold,
+        work.steps,
+        work.span,
+        work.mounted,
+        task.__name__,
+    )
     repeatable = all(each.is_repeatable for each in detectors.values())
     # Hashing the frames of an array is wasted unless a run can resume, and so is done late.
     identity = cache(lambda: fingerprint("track", source_identity(work.source), *settings))
@@ -119,7 +120,7 @@ def _run(
         task,
         chunks,
         lambda chunk: fingerprint(identity(), chunk) if repeatable else None,
-        label=f"Finding {', '.join(work.steps)}",
+        label=f"Finding {in_words(work.search.options.find)}",
         weights=[len(chunk) for chunk in chunks],
         files=work.source.files,
     )

@@ -1,7 +1,8 @@
 """Links each kind's finds into tracks, by the rules in its profile."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from math import ceil
 
 import numpy as np
@@ -11,21 +12,29 @@ from veilmeter.core.options.shared import FindOptions
 from veilmeter.execution import Runner
 from veilmeter.media import Source
 from veilmeter.media.timing import DEFAULT_FPS
+from veilmeter.pipeline.search.carry import carried
 from veilmeter.pipeline.search.scan import Scan, step_of
 from veilmeter.pipeline.tracking import tracked
 from veilmeter.vision.kinds import Kind
+from veilmeter.vision.kinds.picture import PictureSearch
 from veilmeter.vision.link import Linking
 
 
-def tracks_of(
-    kinds: Sequence[Kind], scan: Scan, source: Source, options: FindOptions, runner: Runner
-) -> Iterator[Boxes]:
-    """The tracks of each kind, labelled with its name, and with ids from 1."""
-    for kind in kinds:
-        linking = _linking(kind, options, source, scan)
-        found = scan.found[scan.found.labels == kind.name]
-        tracks = tracked(found, source, runner, scan.shot_starts, scan.span.stop, linking)
-        yield _finished(tracks, kind)
+def tracks_of(search: PictureSearch, scan: Scan, source: Source, runner: Runner) -> Iterator[Boxes]:
+    """The tracks of each kind that is to be found, labelled with its name, and with ids from 1."""
+    kinds = {kind.name: kind for kind in search.detectors}
+
+    @cache
+    def linked(name: str) -> Boxes:
+        linking = _linking(kinds[name], search.options, source, scan)
+        found = scan.found[scan.found.labels == name]
+        return tracked(found, source, runner, scan.shot_starts, scan.span.stop, linking)
+
+    for name in search.options.find:
+        tracks, carrier = linked(name), kinds[name].fixed_to
+        if carrier and tracks and scan.linked:
+            tracks = carried(tracks, linked(carrier))
+        yield _finished(tracks, kinds[name])
 
 
 def _linking(kind: Kind, options: FindOptions, source: Source, scan: Scan) -> Linking:

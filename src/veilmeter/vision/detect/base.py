@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -121,6 +121,11 @@ class Detector(ABC):
     def fitted(self, source: Source) -> Detector:
         """The detector for one piece of footage. Most detectors are the same for all."""
         return self
+
+    @property
+    def kinds(self) -> Collection[str]:
+        """What it finds when it is given as `--detector`."""
+        return ("faces",)
 
     @property
     def is_repeatable(self) -> bool:

@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 
 from veilmeter.core.errors import unknown_name
-from veilmeter.vision.kinds.base import Certainty, Kind
+from veilmeter.vision.kinds.base import Kind
 from veilmeter.vision.kinds.faces import FACES
+from veilmeter.vision.kinds.motion import MOTION
+from veilmeter.vision.kinds.objects import PEOPLE, VEHICLES
+from veilmeter.vision.kinds.plates import PLATES
+from veilmeter.vision.kinds.text import TEXT
 
-__all__ = ["KINDS", "Certainty", "Kind", "kinds_named", "with_needs"]
+__all__ = ["KINDS", "Kind", "in_words", "kinds_named", "with_needs"]
 
-#: A kind stands after those that it needs.
-KINDS = {kind.name: kind for kind in (FACES,)}
+KINDS = {kind.name: kind for kind in (FACES, PLATES, PEOPLE, VEHICLES, TEXT, MOTION)}
 
 
 def kinds_named(names: Iterable[str]) -> tuple[Kind, ...]:
@@ -21,5 +24,12 @@ def kinds_named(names: Iterable[str]) -> tuple[Kind, ...]:
 
 
 def with_needs(kinds: Iterable[Kind]) -> tuple[Kind, ...]:
-    """These kinds, and those that must be found before them."""
-    return kinds_named(name for kind in kinds for name in (kind.name, *kind.needs))
+    """These kinds, each after those that it needs."""
+    ordered = (each for kind in kinds for each in (*kinds_named(kind.needs), kind))
+    return tuple({each.name: each for each in ordered}.values())
+
+
+def in_words(words: Iterable[str], joint: str = "and") -> str:
+    """A list for a message, such as `faces, plates and people`."""
+    *first, last = words
+    return f"{', '.join(first)} {joint} {last}" if first else last

@@ -1,21 +1,13 @@
-"""The profile of a kind of target: all that finding, covering and auditing need to know of it."""
+"""The profile of a kind of target: how it is found, linked and named."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from veilmeter.core.geometry import Floats
 from veilmeter.core.images import Image
 from veilmeter.core.options.shared import FindOptions
 from veilmeter.vision.detect.base import Detections, Detector
 from veilmeter.vision.views.search import ALL_VIEWS, Maker
-
-
-@dataclass(frozen=True)
-class Certainty:
-    """The scores from which an audit takes a find as sure, as likely, and as possible."""
-
-    sure: float = 0.8
-    likely: float = 0.7
-    possible: float = 0.45
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +24,13 @@ class Kind:
     #: Makes its detector from the options and the lowest score that is of use. Kinds whose
     #: detectors are equal share one search of each picture.
     detector: Callable[[FindOptions, float], Detector]
-    #: Kinds that are found first in each picture, and given to the detector's `helped`.
+    #: Kinds with the same `views` that are found first, and given to the detector's `helped`.
     needs: tuple[str, ...] = ()
     #: What the detector is shown besides the frame itself.
     views: tuple[Maker, ...] = ALL_VIEWS
     #: Mends this kind's finds in a frame in which the kinds in `checked_by` were searched too. It
-    #: takes this kind's detector, the frame and every kind's finds, and gives this kind's.
-    check: Callable[[Detector, Image, Detections], Detections] | None = None
+    #: takes this kind's detector, the frame, every kind's finds and the options.
+    check: Callable[[Detector, Image, Detections, FindOptions], Detections] | None = None
     checked_by: tuple[str, ...] = ()
     #: Added on each side of a find, as a share of its shorter side.
     padding: float = 0.0
@@ -54,7 +46,8 @@ class Kind:
     short_gap: float = 0.5
     #: Whether what lies below a box helps to tell targets apart, as clothes do for faces.
     clothes: bool = False
+    #: One of `needs` that carries it. Where it was seen on one, that place stays covered.
+    fixed_to: str | None = None
 
-    #: Makes the detector with which an audit searches harder. None uses the usual one.
-    harder: Callable[[FindOptions], Detector] | None = None
-    certainty: Certainty = Certainty()
+    #: For a kind that is made of writing: whether what lies in a box of a picture can be read.
+    readable: Callable[[Image, Floats], bool] | None = None

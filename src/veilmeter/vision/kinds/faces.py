@@ -7,7 +7,7 @@ import numpy as np
 from veilmeter.core.images import Image
 from veilmeter.core.options.shared import FindOptions
 from veilmeter.vision.detect import Detections, Detector, YuNet, choose_detector
-from veilmeter.vision.kinds.base import Certainty, Kind
+from veilmeter.vision.kinds.base import Kind
 
 #: YuNet gives a half-hidden or turned face a narrow box. Tracks are at least this wide for their
 #: height, since the rest may come into view while the face is lost.
@@ -32,6 +32,4 @@ FACES = Kind(
     singular="face",
     detector=_detector,
     clothes=True,
-    # Hands reach `likely`; a face that is not mostly hidden reaches `sure`.
-    certainty=Certainty(sure=0.8, likely=0.7, possible=0.45),
 )
