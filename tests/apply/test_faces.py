@@ -59,7 +59,7 @@ def test_photos_with_no_other_option(tmp_path, cli, model):
     done = cli("apply", tmp_path / "in", "-o", tmp_path / "out", "--find=faces")
     assert done.returncode == 1
     assert "nobody.jpg was withheld" in done.stderr
-    assert "not bodies, number plates or text" in done.stderr
+    assert "not for plates, people, vehicles, text or motion" in done.stderr
     assert not (tmp_path / "out/nobody.jpg").exists()
     assert (
         np.array(Image.open(tmp_path / "out/sideways.jpg"))[

@@ -64,11 +64,11 @@ def test_a_new_kind_is_covered_and_no_other(tmp_path):
 
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_a_costly_kind_is_searched_in_its_turn_and_at_the_ends_of_shots(jobs, monkeypatch):
-    monkeypatch.setitem(KINDS, "flags", replace(KINDS["flags"], every=0.4))
+    monkeypatch.setitem(KINDS, "flags", replace(KINDS["flags"], every=1))
     veilmeter.track(film(35, cut=16), find="flags", link=True, jobs=jobs)
     assert sorted(searched) == [0, 10, 15, 16, 20, 30, 34]
 
 
 def test_each_unrelated_picture_is_searched_for_a_costly_kind(monkeypatch):
-    monkeypatch.setitem(KINDS, "flags", replace(KINDS["flags"], every=0.4))
+    monkeypatch.setitem(KINDS, "flags", replace(KINDS["flags"], every=1))
     assert veilmeter.track(film(), find="flags", link=False).frame.tolist() == list(range(12))

@@ -74,7 +74,9 @@ def test_real_cameras(data, name, moves):
 
 
 def test_the_sample_is_bounded_and_spans_the_footage():
-    kept = [frame[0, 0] for frame in reduced_sample(np.full((2, 2), n, np.uint8) for n in range(250))]
+    kept = [
+        frame[0, 0] for frame in reduced_sample(np.full((2, 2), n, np.uint8) for n in range(250))
+    ]
     assert SAMPLE // 2 <= len(kept) <= SAMPLE and kept[0] == 0 and kept[-1] > 230
 
 

@@ -98,9 +98,9 @@ def _notes(files: list[FileOutcome], plan: Plan, settings: dict[str, Any]) -> It
         )
     if settings["detector"]:
         searched = settings["detector"]["find"]
-        scope = f"The search was only for {in_words(searched)}, and may have missed some"
-        others = [name for name in KINDS if name not in searched]
-        scope += f". --find also takes {in_words(others)}." if others else "."
+        scope = f"The search was for {in_words(searched)}, and may have missed some."
+        if others := [name for name in KINDS if name not in searched]:
+            scope += f" It was not for {in_words(others, 'or')}, which --find also takes."
     else:
         scope = "Only the given boxes are covered: no other faces, bodies, number plates or text."
     yield f"{scope} Check the output with `veilmeter audit`."
