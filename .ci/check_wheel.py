@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+SOURCE = CHECKOUT / "src"
 
 
 def pip(*arguments):
@@ -25,6 +26,9 @@ with TemporaryDirectory() as temporary:
     pip("wheel", CHECKOUT, "--wheel-dir", home)
     pip("install", *home.glob("*.whl"), "--target", site, "--no-compile")
     assert (site / "veilmeter/py.typed").exists()
+    pages = [path.relative_to(SOURCE) for path in SOURCE.glob("veilmeter/web/*/static/**/*")]
+    assert pages
+    assert not [path for path in pages if not (site / path).exists()]
     # Root ignores permissions, so a file takes the place of each folder that a cache would go in.
     for package in site.rglob("__init__.py"):
         package.with_name("__pycache__").touch()

@@ -1,0 +1,36 @@
+// Starts the editor. Each part watches the state in core/store.js, and changes it.
+import { startOutbox } from "./core/outbox.js";
+import { startSync } from "./core/sync.js";
+import { startBindings } from "./keys/bindings.js";
+import { startHeader } from "./panels/header.js";
+import { startPublish } from "./panels/publish.js";
+import { startQueue } from "./panels/queue.js";
+import { startQueueView } from "./panels/queue-view.js";
+import { startStatus } from "./panels/status.js";
+import { startDraft } from "./picture/draft.js";
+import { startOverlay } from "./picture/overlay.js";
+import { startPlayer } from "./picture/player.js";
+import { startPointer } from "./picture/pointer.js";
+import { startStage } from "./picture/stage.js";
+import { startTransport } from "./picture/transport.js";
+import { startRuler } from "./tracks/ruler.js";
+import { startSelection } from "./tracks/selection.js";
+import { startTimeline } from "./tracks/timeline.js";
+
+startOutbox();
+startBindings();
+startHeader();
+startStatus();
+startPlayer();
+startStage();
+startOverlay();
+startDraft();
+startPointer();
+startTransport();
+startRuler();
+startTimeline();
+startSelection();
+startQueue();
+startQueueView();
+startPublish();
+startSync();

@@ -1,0 +1,67 @@
+// Shows the picture, fitted to the window or magnified.
+import { byId, paint } from "../core/dom.js";
+import { clamp } from "../core/numbers.js";
+import { state, update, watch } from "../core/store.js";
+
+/** Pictures are fetched at multiples of this width, so that a small resize fetches nothing. */
+const WIDTH_STEP = 320;
+const MAGNIFICATION = { usual: 3, most: 12 };
+/** How far the wheel turns to double the magnification, in pixels. */
+const WHEEL_DOUBLING = 300;
+const stage = byId("stage");
+const sheet = byId("sheet");
+
+function fit() {
+  if (!state.shown) return;
+  const [width, height] = state.shown.size;
+  const room = stage.getBoundingClientRect();
+  const scale = Math.min(room.width / width, room.height / height) * state.magnification;
+  sheet.style.width = `${Math.floor(width * scale)}px`;
+  sheet.style.height = `${Math.floor(height * scale)}px`;
+  const needed = Math.min(width * scale * devicePixelRatio, width);
+  update({ pictureWidth: Math.max(Math.ceil(needed / WIDTH_STEP), 1) * WIDTH_STEP });
+}
+
+/**
+ * Magnify about a point of the window, which goes on showing the same place.
+ * @type {(magnification: number, x: number, y: number) => void}
+ */
+function magnifyAt(magnification, x, y) {
+  const before = sheet.getBoundingClientRect();
+  update({ magnification: clamp(magnification, 1, MAGNIFICATION.most) });
+  fit();
+  const after = sheet.getBoundingClientRect();
+  stage.scrollLeft += after.left + ((x - before.left) / before.width) * after.width - x;
+  stage.scrollTop += after.top + ((y - before.top) / before.height) * after.height - y;
+}
+
+/** Magnify the selected box, or the one in question, or the middle; or show the whole again. */
+export function toggleMagnified() {
+  const subject = sheet.querySelector(".selected") ?? sheet.querySelector(".questioned") ?? sheet;
+  update({ magnification: state.magnification > 1 ? 1 : MAGNIFICATION.usual });
+  fit();
+  subject.scrollIntoView({ block: "center", inline: "center" });
+}
+
+export function startStage() {
+  watch(["shown"], () => {
+    const { shown } = state;
+    sheet.hidden = !shown;
+    if (!shown) return;
+    paint(byId("canvas", "canvas"), shown.picture);
+    sheet.dataset.frame = String(shown.number);
+    sheet.classList.toggle("published", shown.published);
+    fit();
+  });
+  watch(["shown", "position"], () => {
+    stage.ariaBusy = String(!state.playing && state.shown?.number !== state.position);
+  });
+  watch(["file"], () => update({ magnification: 1 }));
+  new ResizeObserver(fit).observe(byId("screen"));
+  stage.addEventListener("wheel", (event) => {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    const factor = 2 ** (-event.deltaY / WHEEL_DOUBLING);
+    magnifyAt(state.magnification * factor, event.clientX, event.clientY);
+  });
+}
