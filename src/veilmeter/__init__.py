@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from veilmeter.api.preview import preview as preview
     from veilmeter.api.recommend import recommend as recommend
     from veilmeter.api.report import report as report
+    from veilmeter.api.review import review as review
     from veilmeter.api.track import track as track
     from veilmeter.core.boxes import Boxes as Boxes
     from veilmeter.core.errors import InputError as InputError
@@ -41,6 +42,7 @@ _HOMES = {
     "preview": "api.preview",
     "recommend": "api.recommend",
     "report": "api.report",
+    "review": "api.review",
     "study": "api.study",
     "track": "api.track",
     "protection": "metrics.pair",

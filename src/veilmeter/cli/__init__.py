@@ -15,6 +15,7 @@ from veilmeter.cli.audit import audit
 from veilmeter.cli.declare import RefusesRepeats
 from veilmeter.cli.measuring import demo, evaluate, faces, recommend, report
 from veilmeter.cli.publishing import apply, preview, track
+from veilmeter.cli.review import review
 from veilmeter.cli.study import study
 from veilmeter.core.errors import VeilmeterError
 from veilmeter.version import __version__
@@ -46,7 +47,7 @@ def _veilmeter(
     """Does this anonymisation work, and what does it cost? Start with `veilmeter demo`."""
 
 
-for _command in (demo, evaluate, faces, recommend, track, apply, audit, preview, report):
+for _command in (demo, evaluate, faces, recommend, track, review, apply, audit, preview, report):
     app.command(cls=RefusesRepeats)(_command)
 app.add_typer(study, name="study")
 

@@ -43,13 +43,17 @@ class Server(uvicorn.Server):
         self.should_exit = True
 
 
+def announce(link: str) -> None:
+    print(link, flush=True)
+
+
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
         raise InputError(
-            f"cannot listen on {host}, port {port}: {error}. Choose another --port or --host."
+            f"cannot listen on {host}, port {port}: {error}. Choose another --port."
         ) from error
     # Connections inherit this. Without it each reply waits 40 ms between its head and its body.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,0 +1,1 @@
+"""The review in the browser: targets as they are edited, their pictures, and the queue."""

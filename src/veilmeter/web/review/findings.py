@@ -1,0 +1,63 @@
+"""Turns an audit's exposures and doubts into questions of the queue."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from veilmeter.core.boxes import Boxes, Origin
+from veilmeter.core.targets import Decision, Reason
+from veilmeter.results.audit import FileAudit, Sighting
+from veilmeter.web.review.draft import by_track
+from veilmeter.web.review.queue import Question, box_of
+
+_WORDS: Mapping[Reason, tuple[str, Mapping[Decision, str]]] = {
+    "exposed": (
+        "The audit found this exposed",
+        {"cover": "Cover it", "keep": "It may stay visible", "fine": "Leave it as it is"},
+    ),
+    "doubt": (
+        "The audit doubts this",
+        {"cover": "Cover it", "dismiss": "It is nothing", "keep": "It may stay visible"},
+    ),
+}
+
+
+def questions_of(audit: FileAudit, first_frame: int = 0) -> Iterator[Question]:
+    """One for each thing, however many frames show it.
+
+    Args:
+        first_frame: where the audited file begins, if it is one image of a sequence.
+    """
+    output = audit.protected_sha256 or audit.name
+    exposed = getattr(audit, "exposures", None) or audit.found
+    doubts = {(each.original_frame, each.xywh) for each in audit.doubtful}
+    exposed = [each for each in exposed if (each.original_frame, each.xywh) not in doubts]
+    yield from _questions("exposed", exposed, first_frame, output)
+    yield from _questions("doubt", audit.doubtful, first_frame, output)
+
+
+def _questions(
+    reason: Reason, seen: Sequence[Sighting], first_frame: int, output: str
+) -> Iterator[Question]:
+    rows = sorted(
+        {(e.original_frame + first_frame, e.xywh, getattr(e, "kind", "faces")) for e in seen}
+    )
+    frames, xywh, kinds = ([row[column] for row in rows] for column in range(3))
+    boxes = replace(Boxes.of(frames, xywh, origin=Origin.FOUND), label=np.array(kinds, object))
+    words, decisions = _WORDS[reason]
+    for _, own in by_track(boxes):
+        length, middle = len(own), len(own) // 2
+        kind = f" ({own.labels[0]})" if own.labels[0] else ""
+        yield Question(
+            reason,
+            f"{words}{kind} in {length:,} frame{'s' * (length > 1)}.",
+            int(own.frame[0]),
+            int(own.frame[-1]),
+            int(own.frame[middle]),
+            box_of(own.xywh[middle]),
+            decisions,
+            rank=-length,
+            boxes=own,
+            output=output,
+        )
