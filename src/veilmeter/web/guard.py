@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _HEADERS = {
@@ -25,6 +25,16 @@ _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 def new_key() -> str:
     """The secret part of a link."""
     return secrets.token_hex(16)
+
+
+def not_found() -> Response:
+    """A plain page for a link that was cut short, or gained something on its way."""
+    return HTMLResponse(
+        '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">'
+        "<title>Not found</title><h1>Not found</h1>"
+        "<p>Use the whole link that you were given, with nothing added to it.</p>",
+        404,
+    )
 
 
 @dataclass(frozen=True)
@@ -55,7 +65,7 @@ class Guard:
             return PlainTextResponse("Only this machine's own page may ask.", 403)
         key, slash, _ = scope["path"][1:].partition("/")
         if not secrets.compare_digest(key.encode(errors="replace"), self.key.encode()):
-            return PlainTextResponse("Not found. Use the whole link that you were given.", 404)
+            return not_found()
         # A body of unstated length could be endless.
         if "transfer-encoding" in headers:
             return PlainTextResponse("State the request's length.", 411, {"connection": "close"})
