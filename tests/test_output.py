@@ -267,6 +267,7 @@ def test_a_read_only_parent_keeps_records_out_of_the_output(home, monkeypatch):
     assert sorted(path.name for path in home.glob("state/veilmeter-*/*")) == [
         ".veilmeter-resume-out",
         "out.manifest.json",
+        "out.targets",
     ]
 
 

@@ -2,6 +2,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
+import veilmeter
+from tests.media.clips import scene
+from veilmeter.media import open_source
 from veilmeter.media.orientation import Orientation
 
 
@@ -17,6 +20,13 @@ def footage(count=10, size=(200, 100), *, names=None, sizes=None, fps=None, name
         cameras=(range(len(sizes)),),
         orientations=[Orientation.from_exif(turn)] * len(sizes),
     )
+
+
+def covered(path, count=10, **options):
+    """What `apply` would cover on a texture that does not move."""
+    source = open_source(scene(1, 200, 100) * count)
+    source.name = "clip"
+    return veilmeter.preview(source, path, jobs=1, **options).boxes
 
 
 def rows(boxes):

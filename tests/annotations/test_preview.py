@@ -41,7 +41,7 @@ def test_the_command_writes_a_sheet_and_keeps_its_inputs(cli, save, tmp_path):
         ((*boxes, "-o", picture, "--overwrite"), "replace an input"),
         ((*boxes, "-o", tmp_path / "sheet.doc"), ".png or .jpg"),
         ((*boxes, "--frames", "5:9"), "only frames"),
-        ((), "--boxes"),
+        (("--find", "hats", "-o", tmp_path / "hats.png"), "unknown kind"),
     ]:
         failed = cli("preview", picture, *arguments)
         assert (failed.returncode, cause in failed.stderr) == (2, True)

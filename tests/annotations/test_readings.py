@@ -8,7 +8,7 @@ import PIL.ImageOps
 import pytest
 
 import veilmeter
-from tests.annotations.helpers import footage, rows
+from tests.annotations.helpers import covered, footage, rows
 from tests.annotations.test_tree_formats import task
 from veilmeter.annotations import boxes_for, read_boxes, write_mot
 from veilmeter.core.boxes import Boxes
@@ -67,7 +67,7 @@ def test_a_frame_step_is_asked_for_and_heeded(save, tmp_path, length, step):
             boxes_for(path, footage(length), cover=True)
         options = BoxOptions(frame_step=step)
         assert boxes_for(path, footage(length), options).frame.tolist() == list(frames)
-        assert set(boxes_for(path, footage(length), options, cover=True).frame) == {*range(length)}
+        assert set(covered(path, length, frame_step=step).frame) == {*range(length)}
         as_it_is = boxes_for(path, footage(length), BoxOptions(frame_step=1))
         assert as_it_is.frame.tolist() == list(range(len(frames)))
 
@@ -98,7 +98,9 @@ def test_numbers_or_order(save):
         boxes_for(path, images)
     assert placed(boxes_for(path, images, cover=True)) == [(1, 2), (2, 6), (5, 6)]
     for reading, frames in (("names-from-1", [1, 2]), ("in-order", [1, 5])):
-        assert boxes_for(path, images, BoxOptions(reading=(reading,))).frame.tolist() == frames
+        assert (
+            boxes_for(path, images, BoxOptions(boxes_reading=(reading,))).frame.tolist() == frames
+        )
 
 
 @pytest.mark.parametrize(
@@ -133,7 +135,7 @@ def test_boxes_on_turned_photos(save, tmp_path, turn, drawn_on):
     def corners(*options, cover=False):
         return boxes_for(path, source, *options, cover=cover).corners(upright.size).tolist()
 
-    assert corners(BoxOptions(reading=(drawn_on,))) == [list(upright.getbbox())]
+    assert corners(BoxOptions(boxes_reading=(drawn_on,))) == [list(upright.getbbox())]
     assert list(upright.getbbox()) in corners(cover=True)
     assert len(corners(cover=True)) == 1 + in_doubt
     if in_doubt:

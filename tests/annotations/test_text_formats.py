@@ -158,7 +158,9 @@ def test_idl(save):
 )
 def test_csv_layouts(save, text, format):
     stills = footage(names=("a.png", "b.png", "c.png", "d.png"))
-    assert rows(boxes_for(save(text), stills, BoxOptions(format))) == [[2, -1, 10, 20, 20, 40]]
+    assert rows(boxes_for(save(text), stills, BoxOptions(boxes_format=format))) == [
+        [2, -1, 10, 20, 20, 40]
+    ]
 
 
 @pytest.mark.parametrize(

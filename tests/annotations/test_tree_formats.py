@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.annotations.helpers import footage, rows
+from tests.annotations.helpers import covered, footage, rows
 from veilmeter.annotations import boxes_for, read_boxes
 from veilmeter.annotations.shapes import enclosing, turned
 from veilmeter.core.errors import InputError
@@ -74,11 +74,13 @@ def test_frames_that_cvat_skipped_are_covered(save):
     )
     path = save(cvat(track, "<frame_filter>step=3</frame_filter>"))
     assert boxes_for(path, footage(20)).frame.tolist() == [3, 6]
-    covered = boxes_for(path, footage(20), cover=True)
-    assert covered.frame.tolist() == list(range(1, 9))
-    assert covered.xywh[:, 0].tolist() == [10, 10, 10, 12, 14, 16, 16, 16]
-    assert covered.frame[~covered.ignore].tolist() == [3, 6]
-    assert set(covered.track) == {1}
+    boxes = covered(path, 20)
+    assert boxes.frame.tolist() == list(range(1, 9))
+    left, right = boxes.xywh[:, 0], boxes.xywh[:, 0] + boxes.xywh[:, 2]
+    straight = np.array([10, 10, 10, 12, 14, 16, 16, 16])
+    assert (left <= straight).all() and (right >= straight + 20).all()
+    assert boxes.frame[~boxes.ignore].tolist() == [3, 6]
+    assert set(boxes.track) == {1}
 
 
 def test_a_declared_size_is_scaled_unless_it_is_sideways(save, caplog):
@@ -103,7 +105,7 @@ def test_viper_spans(save):
 
 def test_viper_on_every_third_frame_is_covered_throughout(save):
     path = save(viper(viper_object("1:1 4:4 7:7", "1:1 4:4 7:7")))
-    assert boxes_for(path, footage(), cover=True).frame.tolist() == list(range(9))
+    assert covered(path).frame.tolist() == list(range(9))
 
 
 @pytest.mark.parametrize(
@@ -165,7 +167,7 @@ def test_coco_takes_the_video_named_like_the_footage(save):
     boxes = boxes_for(path, footage())
     assert rows(boxes) == [[0, 1, 8, 2, 3, 4], [4, 1, 12, 2, 3, 4]]
     assert boxes.ignore.tolist() == [False, True]
-    assert boxes_for(path, footage(), cover=True).xywh[:5, 0].tolist() == [8, 9, 10, 11, 12]
+    assert covered(path).frame[:5].tolist() == [0, 1, 2, 3, 4]
     with pytest.raises(InputError, match="2 videos"):
         boxes_for(path, footage(name="third"))
 

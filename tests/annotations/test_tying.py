@@ -41,8 +41,8 @@ def test_options_work_alike_on_files_and_boxes(save, options, frames):
     [
         ({"labels": ("car", "preson")}, "Did you mean 'person'"),
         ({"labels": ("tram",)}, "bus, car, person"),
-        ({"format": "kiti"}, "Did you mean 'kitti'"),
-        ({"format": "coco"}, "JSON"),
+        ({"boxes_format": "kiti"}, "Did you mean 'kitti'"),
+        ({"boxes_format": "coco"}, "JSON"),
         ({"frame_offset": 10}, "line 4.*frame 30"),
     ],
 )

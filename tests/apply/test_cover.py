@@ -88,14 +88,15 @@ def test_a_face_lost_for_a_frame_or_two():
     frames = [*range(5), *range(7, 10), *range(60, 63)]
     painted = covered(Boxes.of(frames, [(f, 0, 4, 4) for f in frames], 7), 70)
     assert np.flatnonzero(painted.any(axis=(1, 2))).tolist() == [*range(10), *range(60, 63)]
-    assert np.flatnonzero(painted[6, 0]).tolist() == [6, 7, 8, 9]
+    assert painted[6, :4, 6:10].all()
 
 
 @pytest.mark.parametrize("frames", [[0, 69], [0, 13, 50, 69], list(range(0, 70, 5))])
 def test_frames_between_sparse_rows(frames):
+    """With nothing to follow, the cover takes in the straight path at least."""
     painted = covered(Boxes.of(frames, [(f, 0, 4, 4) for f in frames], 1), 70)
     for frame in range(frames[-1] + 1):
-        assert np.flatnonzero(painted[frame, 0]).tolist() == [*range(frame, frame + 4)]
+        assert painted[frame, :4, frame : frame + 4].all()
 
 
 def test_sparse_detections_without_ids_are_held():

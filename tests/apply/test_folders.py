@@ -92,7 +92,8 @@ def test_a_withheld_file_exits_with_1(footage, cli):
     assert cli(*arguments, "kept/1.json", "-o", "one").returncode == 1
     assert cli(*arguments, "kept/2.json", "-o", "two", "--allow-empty").returncode == 0
     assert set(names(footage / "two")) - set(names(footage / "one")) == {"a.png"}
-    assert names(footage / "kept") == ["1.json", "2.json"]
+    kept = {path.name for path in footage.glob("kept/*")}
+    assert kept == {"1.json", "1.targets", "2.json", "2.targets"}
 
 
 def test_a_name_that_fits_two_files_serves_neither(footage):

@@ -40,7 +40,7 @@ def faces(
         InputError: the set or an argument cannot be used.
 
     Examples:
-        >>> people = {name: [rng.integers(0, 256, (40, 40), np.uint8)] * 2 for name in "abcd"}
+        >>> people = {n: list(rng.integers(0, 256, (2, 40, 40), np.uint8)) for n in "abcd"}
         >>> result = veilmeter.faces(
         ...     people, cropped=True, filters="blank", recognizers="pca", detectors="viola-jones"
         ... )

@@ -148,7 +148,7 @@ def _named(folder: Path, names: Sequence[Path], option: str, *, boxes: bool) -> 
     groups, found = companions(names, (Path(path.name) for path in entries)), []
     for name in names:
         if len(best := next(iter(groups[name]), [])) != 1:
-            cause = f"has {len(best)} entries named like {name.stem!r}."
+            cause = f"has {len(best)} entries named {name.stem!r}."
             raise InputError(f"{cause} For {option}, keep one for each sequence.", folder)
         found.append(folder / best[0])
     return found
