@@ -24,7 +24,7 @@ COMMANDS = {
     "apply": "apply in/a.png --boxes boxes/a.txt -o out.png",
     "apply into": "apply in/a.png --boxes boxes/a.txt -o out",
     "apply folder": "apply in --boxes boxes -o out",
-    "track": "track in/a.png --detector viola-jones -o out.txt",
+    "track": "track in/a.png --find faces --detector viola-jones -o out.txt",
     "preview": "preview in/a.png --boxes boxes/a.txt -o out.jpg",
     "evaluate": "evaluate in/a.png --boxes boxes/a.txt --filters blank -o out",
     "audit": "audit in/a.png in/b.png --boxes boxes/a.txt --no-search -o out",
@@ -280,7 +280,7 @@ def test_a_read_only_parent_keeps_records_out_of_the_output(home, monkeypatch):
         "audit odd/N.mp4 odd/N.mkv --boxes boxes/N.txt --no-search -o out",
         "audit odd odd --boxes boxes --no-search -o out",
         "preview odd/N.mp4 --boxes boxes/N.txt -o out/N.png",
-        "track odd/N.mp4 --detector viola-jones -o out/N.txt",
+        "track odd/N.mp4 --find faces --detector viola-jones -o out/N.txt",
         "study create odd/N.mp4 --boxes boxes/N.txt --filters blank --no-recognition -o out/N",
     ],
 )

@@ -216,7 +216,7 @@ def test_tracks_of_a_folder_with_gaps_come_back_the_same(tmp_path):
         return [[10, 10, 20, 20]] if picture.max() in (160, 180) else []
 
     path = tmp_path / "faces.txt"
-    found = veilmeter.track(tmp_path / "in", path, detector=detector, link=False, jobs=1)
+    found = veilmeter.track(tmp_path / "in", path, find="faces", detector=detector, link=False)
     assert found.frame.tolist() == [4, 5]
     assert rows(boxes_for(path, open_source(tmp_path / "in"), cover=True)) == rows(found)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.core.boxes import TRACKED_FACES, Boxes
+from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image
 from veilmeter.core.notes import note
@@ -79,7 +79,7 @@ def targets_to_score(
     if (options.whole_frame or not item.boxes) and set(options.part(BoxOptions).changed()):
         note(
             "--labels, --min-score, --frame-offset and --boxes-format apply to box files, and not "
-            f"to {'whole frames' if options.whole_frame else TRACKED_FACES}."
+            f"to {'whole frames' if options.whole_frame else 'what is found'}."
         )
     if options.whole_frame:
         frames = chosen_frames(source, options.frames)
@@ -88,7 +88,7 @@ def targets_to_score(
     chosen_frames(source, options.frames)
     targets = resolve_targets(source, item.boxes, options, finder, runner, cover=False)
     if not (targets.boxes or item.boxes):
-        raise InputError("no face was found. Give --boxes or --whole-frame.", source.path)
+        raise InputError("nothing was found. Give --boxes or --whole-frame.", source.path)
     return targets
 
 

@@ -92,7 +92,7 @@ def read_given(
         return Targets(boxes, (given.path.name if given.path else "given",)), None
     if may_be_empty and is_blank(given):
         return Targets(sources=(given.name,)), []
-    if not _is_targets_file(given):
+    if not is_targets_file(given):
         return Targets(boxes_for(given, footage, options, cover=cover), (given.name,)), None
     from veilmeter.annotations.targets_file import parse_targets  # Its parser slows the start.
 
@@ -123,7 +123,7 @@ def _filled(
     return replace(targets, boxes=Boxes.joined([boxes[~sparse], filled]).sorted())
 
 
-def _is_targets_file(path: Path) -> bool:
+def is_targets_file(path: Path) -> bool:
     """By its content, in whatever order another program has saved its keys."""
     if not path.is_file():
         return False

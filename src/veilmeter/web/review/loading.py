@@ -19,7 +19,7 @@ from veilmeter.pipeline.inputs import sha256
 from veilmeter.pipeline.plan import Item, folder_items, lone_item
 from veilmeter.pipeline.search import Finder
 from veilmeter.pipeline.series import with_films_searched
-from veilmeter.pipeline.targets import Given, _is_targets_file, is_blank, resolve_targets
+from veilmeter.pipeline.targets import Given, is_blank, is_targets_file, resolve_targets
 from veilmeter.web.review.document import Document, Version
 from veilmeter.web.review.draft import Draft
 
@@ -76,7 +76,7 @@ class Loader:
     def _reopens(self, file: Path) -> bool:
         if not file.exists() or is_blank(file):
             return False
-        if not _is_targets_file(file):
+        if not is_targets_file(file):
             raise InputError("exists, and is no file of targets. Choose another -o.", file)
         return not self._options.overwrite or file in _files_among(self._given)
 
