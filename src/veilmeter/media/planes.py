@@ -133,7 +133,15 @@ class Layout:
         return frame
 
     def converted(self, frame: av.VideoFrame, reformatter: VideoReformatter) -> av.VideoFrame:
+        """The frame in this layout: itself, if it has it already."""
+        if self.is_that_of(frame):
+            return frame
         return convert(frame, self.name, self.tags, reformatter)
+
+    def cut(self, planes: Sequence[NDArray[Any]], corners: Sequence[int]) -> av.VideoFrame:
+        """A new frame with the samples of these planes that lie within `corners`."""
+        steps = plane_steps(self, len(planes))
+        return self.frame([p[samples(corners, s)] for p, s in zip(planes, steps, strict=True)])
 
 
 def settle_matrix(frame: av.VideoFrame, path: Path) -> av.VideoFrame:
@@ -195,9 +203,8 @@ def plane_steps(layout: Layout, count: int) -> list[tuple[int, int]]:
 def samples(corners: Sequence[int], step: tuple[int, int]) -> tuple[slice, slice]:
     """The rows and columns of every sample that a pixel within `corners` has a share in."""
     left, top, right, bottom = corners
-    return slice(top // step[1], -(-bottom // step[1])), slice(
-        left // step[0], -(-right // step[0])
-    )
+    across, down = step
+    return slice(top // down, -(-bottom // down)), slice(left // across, -(-right // across))
 
 
 def convert_box(
@@ -213,7 +220,5 @@ def convert_box(
     # With a border, and on a grid, the converter treats each pixel as it would in the whole frame.
     x, y = max(left - 8, 0) & -16, max(top - 8, 0) & -8
     around = x, y, min((right + 23) & -16, width), min((bottom + 15) & -8, height)
-    steps = plane_steps(layout, len(planes))
-    part = layout.frame([p[samples(around, step)] for p, step in zip(planes, steps, strict=True)])
-    pixels = reformatter.reformat(part, format=name, threads=1).to_ndarray()
+    pixels = reformatter.reformat(layout.cut(planes, around), format=name, threads=1).to_ndarray()
     return pixels[top - y : bottom - y, left - x : right - x].copy()

@@ -16,13 +16,11 @@ _MOST_STRETCH = 1.5
 def cropped(frame: av.VideoFrame, corners: Sequence[int]) -> av.VideoFrame:
     """The part within `corners`; with full chroma if its corner would split a colour sample."""
     layout = Layout.of(frame)
-    if not layout.is_that_of(frame):
-        frame = layout.converted(frame, VideoReformatter())
+    frame = layout.converted(frame, VideoReformatter())
     planes, (across, down) = planes_of(frame), layout.chroma_step
     if corners[0] % across or corners[1] % down:
         planes, layout = full_chroma_planes(frame, layout), layout.with_full_chroma()
-    steps = plane_steps(layout, len(planes))
-    part = layout.frame([p[samples(corners, step)] for p, step in zip(planes, steps, strict=True)])
+    part = layout.cut(planes, corners)
     part.chroma_location = frame.chroma_location
     return part
 
@@ -30,8 +28,7 @@ def cropped(frame: av.VideoFrame, corners: Sequence[int]) -> av.VideoFrame:
 def fitted(frame: av.VideoFrame, size: Size) -> av.VideoFrame:
     """Stretched to `size` as FFmpeg does, or between black bars if that would distort faces."""
     layout, reformatter = Layout.of(frame), VideoReformatter()
-    if not layout.is_that_of(frame):
-        frame = layout.converted(frame, reformatter)
+    frame = layout.converted(frame, reformatter)
     scales = size[0] / frame.width, size[1] / frame.height
     if max(scales) <= _MOST_STRETCH * min(scales):
         whole = reformatter.reformat(frame, *size, interpolation="BICUBIC", threads=1)

@@ -117,7 +117,7 @@ def _painted(
     def frames() -> Iterator[av.VideoFrame]:
         for_frames, for_boxes = VideoReformatter(), VideoReformatter()
         for number, frame in zip(original.numbers, original.frames, strict=True):
-            planar = frame if stored.is_that_of(frame) else stored.converted(frame, for_frames)
+            planar = stored.converted(frame, for_frames)
             planes = planes_of(planar) if layout == stored else full_chroma_planes(planar, stored)
             # Always a new frame: captions and other side data must not reach the encoder.
             fresh = layout.frame([turn.upright(plane) for plane in planes] if any(turn) else planes)

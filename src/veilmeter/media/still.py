@@ -17,7 +17,6 @@ from PIL.ExifTags import Base as Tag
 
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Size
-from veilmeter.media.aperture import clean_aperture
 from veilmeter.media.limits import MAX_PIXELS, check_frames, check_pixels, too_many_pixels
 from veilmeter.media.orientation import Orientation
 from veilmeter.media.panorama import read_panorama
@@ -148,8 +147,13 @@ def read_pixels(path: Path, numbers: Iterable[int]) -> Iterator[NDArray[Any]]:
 
 
 def _shown_part(image: PIL.Image.Image, path: Path) -> tuple[int, int, int, int]:
-    """HEIF's decoder crops by itself, and the other formats have no tag for it."""
-    return clean_aperture(path, image.size) if image.format == "AVIF" else (0, 0, *image.size)
+    """The corners that viewers show. Only AVIF has a crop that its decoder leaves undone."""
+    if image.format != "AVIF":
+        return 0, 0, *image.size
+    from veilmeter.media.structure import contents, heif  # Other stills need no XML parser.
+
+    with contents.mapped(path) as data:
+        return heif.clean_aperture(data, image.size)
 
 
 def _decode(image: PIL.Image.Image, path: Path) -> NDArray[Any]:

@@ -1,9 +1,11 @@
 """What a HEIF or AVIF file holds besides the items that make up its main picture."""
 
+import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from veilmeter.core.images import Size
 from veilmeter.media.structure import iso
 from veilmeter.media.structure.bitstreams import LARGEST_BLOCKS, bitstream_of
 from veilmeter.media.structure.contents import Contents, Data, big, cut
@@ -15,6 +17,8 @@ _PICTURES = (*_CODECS, b"grid", b"tmap", b"iden", b"iovl", b"jpeg", b"unci")
 _ALPHA_ROLES = (b":alpha", b"auxid:1")
 #: libheif pads a smaller picture to this side.
 _SMALLEST_SIDE = 64
+#: Four fractions: the size that is shown, and how far its centre lies from the picture's.
+_APERTURE = struct.Struct("> II II iI iI")
 
 
 @dataclass
@@ -26,7 +30,7 @@ class _Item:
     references: dict[bytes, list[int]] = field(default_factory=dict)
 
     @property
-    def size(self) -> tuple[int, int]:
+    def size(self) -> Size:
         extent = self.properties.get(b"ispe", b"")
         return big(extent, iso.VERSION_BYTES, 4), big(extent, iso.VERSION_BYTES + 4, 4)
 
@@ -79,12 +83,24 @@ def walk_heif(data: Data, found: Contents) -> None:
         found.add_unused(data, media, used)
 
 
-def main_properties(data: Data) -> dict[bytes, bytes]:
-    """The properties of the item that viewers show; none if the file has no items."""
-    for body in iso.bodies(data, range(len(data)), b"meta"):
-        meta = dict(iso.boxes(data, body[iso.VERSION_BYTES :]))
-        return _read_items(data, meta)[_main_item(data, meta)].properties
-    return {}
+def clean_aperture(data: Data, size: Size) -> tuple[int, int, int, int]:
+    """The corners of what viewers show of the main picture, by its `clap` property."""
+    body = next(iso.bodies(data, range(len(data)), b"meta"), None)
+    meta = dict(iso.boxes(data, body[iso.VERSION_BYTES :])) if body is not None else {}
+    properties = _read_items(data, meta)[_main_item(data, meta)].properties if meta else {}
+    if b"clap" not in properties:
+        return 0, 0, *size
+    if len(properties[b"clap"]) != _APERTURE.size:
+        raise ValueError("its crop tag is cut short")
+    numbers = _APERTURE.unpack(properties[b"clap"])
+    if not all(numbers[1::2]):
+        raise ValueError("its crop tag divides by 0")
+    width, height, across, down = (a / b for a, b in zip(numbers[::2], numbers[1::2], strict=True))
+    left, top = int((size[0] - width) / 2 + across), int((size[1] - height) / 2 + down)
+    right, bottom = left + round(width), top + round(height)
+    if not (0 <= left < right <= size[0] and 0 <= top < bottom <= size[1]):
+        raise ValueError("its crop tag reaches outside the picture")
+    return left, top, right, bottom
 
 
 def _main_item(data: Data, meta: dict[bytes, range]) -> int:
@@ -123,11 +139,11 @@ def _check_crops(item: _Item, content: bytes, tiles: list[_Item], found: Content
         found.add_crop(item.size, shown, *LARGEST_BLOCKS["tag"])
 
 
-def _as_padded(size: tuple[int, int]) -> tuple[int, int]:
+def _as_padded(size: Size) -> Size:
     return max(size[0], _SMALLEST_SIDE), max(size[1], _SMALLEST_SIDE)
 
 
-def _coded_size(hevc_settings: bytes) -> tuple[int, int]:
+def _coded_size(hevc_settings: bytes) -> Size:
     import av  # Other stills need no FFmpeg.
 
     decoder = av.CodecContext.create("hevc", "r")
