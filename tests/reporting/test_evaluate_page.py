@@ -182,9 +182,9 @@ def test_best_trade_offs_equal_the_definition(rng):
 def test_a_stored_name_is_never_imported(tmp_path, monkeypatch):
     (tmp_path / "planted.py").write_text("def run(region): return region")
     monkeypatch.syspath_prepend(tmp_path)
-    rows = [row("planted:run", 0.1, 0.1, 0.1), *sweep("blur@5")]
+    rows = [row("planted:run", 0.1, 0.1, 0.1), *sweep("blur@5"), *sweep("pixelate@5")]
     rows[1].setting = "blur@5,planted:run"
-    assert "No preview of planted:run" in words(drawn(tmp_path, rows))
+    assert "No preview of planted:run and blur:" in words(drawn(tmp_path, rows))
     assert "planted" not in sys.modules
 
 

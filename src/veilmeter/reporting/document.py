@@ -1,21 +1,19 @@
 """Joins the pages of one or more results into `report.html`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from itertools import product
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
+from veilmeter.core.images import Image
+from veilmeter.filters import Filter
+from veilmeter.reporting.figures import house_style
+from veilmeter.reporting.page import TEMPLATES, Page
+from veilmeter.reporting.pictures import save_pictures
+from veilmeter.results.base import Result, legible
 from veilmeter.version import __version__
-
-if TYPE_CHECKING:
-    from veilmeter.core.images import Image
-    from veilmeter.filters import Filter
-    from veilmeter.results.base import Result
 
 REPORT = "report.html"
 
@@ -36,12 +34,6 @@ def write_report(
         pictured: which of the results the patches belong to.
         filters: the run's filters by name. Other names are previewed only if they are built in.
     """
-    # Imported here so that a command can name REPORT before it needs matplotlib.
-    from veilmeter.reporting.figures import house_style
-    from veilmeter.reporting.page import TEMPLATES, Page
-    from veilmeter.reporting.pictures import save_pictures
-    from veilmeter.results.base import legible
-
     results, pages = [legible(result) for result in results], []
     seen: Counter[str] = Counter()
     with house_style():

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from veilmeter.core.errors import InputError
+from veilmeter.core.grouping import grouped
 from veilmeter.core.options.measuring import RecommendOptions
 from veilmeter.jobs.recommend import recommend
 from veilmeter.metrics.registry import HIGH_DETAIL, Score
@@ -17,7 +18,6 @@ from veilmeter.reporting.sweep import (
     PARAMETER,
     candidates,
     curve_name,
-    grouped,
     overall_means,
     overall_rows,
     strength,

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from veilmeter.attacks import ATTACKERS
+from veilmeter.core.grouping import grouped
 from veilmeter.core.options.measuring import RecommendOptions
 from veilmeter.jobs.recommend import recommend
 from veilmeter.reporting import faces_plots as plots
 from veilmeter.reporting.faces_findings import findings, misleading
 from veilmeter.reporting.page import Page, counted, listed
 from veilmeter.reporting.recommendation import draw_recommendation
-from veilmeter.reporting.sweep import grouped
 from veilmeter.reporting.tables import decimal
 from veilmeter.results.base import Table
 from veilmeter.results.faces import FacesResult, FacesRow
@@ -117,20 +117,13 @@ def _ranks_and_sizes(page: Page, result: FacesResult) -> None:
             + [decimal(x) for each in row.by_size for x in (each.risk, each.detection)]
             for row in result.summary
         ]
-        title = f"{plots.risk_label(result)} and detection by the distance between the eyes"
+        title = f"Risk{result.clear.mark} and detection by the distance between the eyes"
         page.table(Table(header, lines, title), "face-sizes")
 
 
 def _tables(page: Page, result: FacesResult) -> None:
     page.section("All settings")
-    header = [
-        "Setting",
-        plots.risk_label(result),
-        *result.attackers,
-        "End to end",
-        "TAR",
-        "Detected",
-    ]
+    header = ["Setting", f"Risk{result.clear.mark}", *result.attackers, "End to end", "TAR"]
     lines = [
         [row.setting, decimal(row.risk, row.risk_interval)]
         + [decimal(row.best_of(attacker)) for attacker in result.attackers]
@@ -138,13 +131,14 @@ def _tables(page: Page, result: FacesResult) -> None:
         + [decimal(x) for x in (row.protection, row.utility, row.detail)]
         for row in sorted(result.summary, key=lambda row: (round(row.risk, 6), -row.utility))
     ]
+    title = "Settings, from the lowest risk to the highest"
     verification = (
         f"TAR is the best true accept rate when {100 * result.far:g}% of impostors are accepted."
         if result.far
         else "The set is too small for verification (TAR)."
     )
     page.table(
-        Table([*header, "P", "U", "D"], lines, "Settings, from the lowest risk to the highest"),
+        Table([*header, "Detected", "P", "U", "D"], lines, title),
         "risk",
         note=f"Chance is {result.chance:.3f}. Brackets hold the 95% interval. End to end counts "
         f"the faces that the detector missed, left clear. {verification}",

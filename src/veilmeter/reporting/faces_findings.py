@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from veilmeter.reporting.page import counted, listed, rich
 from veilmeter.reporting.sweep_findings import HIGH
 from veilmeter.reporting.tables import decimal
-from veilmeter.results.faces import CLASSICAL_ONLY, FacesResult, FacesRow
+from veilmeter.results.faces import FacesResult, FacesRow
 
 
 def findings(result: FacesResult) -> Iterator[str]:
     clear, *rows = result.summary
-    mark = f" ({CLASSICAL_ONLY})" if clear.classical_only else ""
     if fooled := misleading(result):
         yield rich(
             "<b>P is high where identity survives.</b> <code>{}</code> scores P = {}, yet {} "
@@ -19,7 +18,7 @@ def findings(result: FacesResult) -> Iterator[str]:
             decimal(fooled[0].protection),
             _attack(fooled[0]),
             fooled[0].risk,
-            mark,
+            clear.mark,
             f" P is at least {HIGH} and the risk at least half the clear level for "
             f"{counted(len(fooled), 'setting')}."
             if fooled[1:]
@@ -28,7 +27,7 @@ def findings(result: FacesResult) -> Iterator[str]:
     yield rich(
         "<b>Clear, {:.0%} of the faces are named{},</b> by {}. A blind guess names {:.1%}.",
         clear.risk,
-        mark,
+        clear.mark,
         clear.best_attack.recognizer,
         result.chance,
     )
@@ -41,7 +40,7 @@ def findings(result: FacesResult) -> Iterator[str]:
             gap.best_of("naive"),
             _attack(gap),
             gap.risk,
-            mark,
+            clear.mark,
         )
     if tools := sorted((r for r in rows if r.origin == "protected"), key=lambda row: row.risk):
         ranked = (

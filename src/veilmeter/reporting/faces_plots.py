@@ -3,18 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from matplotlib.ticker import MaxNLocator
-
+from veilmeter.core.grouping import grouped
 from veilmeter.reporting.figures import INK, MUTED, Look, Panel, label, looks
-from veilmeter.reporting.sweep import LABELS, curve_name, grouped
+from veilmeter.reporting.sweep import LABELS, curve_name
 from veilmeter.reporting.sweep_plots import AXES
-from veilmeter.results.faces import (
-    CLASSICAL_ONLY,
-    FaceSize,
-    FacesResult,
-    FacesRow,
-    Recognition,
-)
+from veilmeter.results.faces import FaceSize, FacesResult, FacesRow, Recognition
 
 #: What the risk is plotted against.
 AGAINST = {"utility": LABELS["utility"], "detection": "Detected"} | LABELS
@@ -35,7 +28,7 @@ class Series:
         unit, parameter = self.rows[0].unit, self.rows[0].parameter
         axis = label(parameter) if parameter else AXES["size" if unit == "pixels" else str(unit)]
         panel = Panel(f"{self.name}: {subject}", axis, y_label)
-        panel.axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        panel.whole_ticks()
         panel.unit_range()
         return panel
 
@@ -54,10 +47,6 @@ def sweeps(result: FacesResult) -> list[Series]:
         for rows in groups.values()
         if len(rows) > 1
     ]
-
-
-def risk_label(result: FacesResult) -> str:
-    return f"Risk ({CLASSICAL_ONLY})" if result.clear.classical_only else "Risk"
 
 
 def size_name(size: FaceSize) -> str:
@@ -105,7 +94,7 @@ def loss_and_gains(result: FacesResult, sweep: Series) -> Panel:
 
 
 def attackers(result: FacesResult, sweep: Series) -> Panel:
-    panel = sweep.panel("attackers", risk_label(result))
+    panel = sweep.panel("attackers", f"Risk{result.clear.mark}")
     low, high = zip(*(row.risk_interval for row in sweep.rows), strict=True)
     panel.axes.fill_between(sweep.x, low, high, color=MUTED, alpha=0.15, linewidth=0)
     for attacker, look in looks(result.attackers).items():
@@ -116,14 +105,12 @@ def attackers(result: FacesResult, sweep: Series) -> Panel:
 
 
 def risk_against(result: FacesResult, score: str) -> Panel:
-    panel = Panel(f"Risk against {score}", AGAINST[score], risk_label(result))
+    panel = Panel(f"Risk against {score}", AGAINST[score], f"Risk{result.clear.mark}")
     groups = grouped(result.summary[1:], lambda row: row.filter)
-    for name, look in looks(groups).items():
-        x, y = ([getattr(row, field) for row in groups[name]] for field in (score, "risk"))
-        panel.curve(label(name), look, x, y, linestyle="", markevery=None, ms=4, mew=0)
+    points = {name: [(getattr(r, score), r.risk) for r in rows] for name, rows in groups.items()}
+    panel.scatter(points, looks(groups), ms=4, mew=0)
     panel.level("chance", result.chance)
     panel.unit_range()
-    panel.axes.set_xlim(min(0, *(getattr(row, score) for row in result.summary)) - 0.04, 1.04)
     return panel
 
 
@@ -136,18 +123,17 @@ def _row_looks(rows: Sequence[FacesRow]) -> list[tuple[FacesRow, str, Look]]:
 def cmc(result: FacesResult, rows: Sequence[FacesRow], *, naive: bool) -> Panel:
     """`rows` begins with the clear one."""
     who = "naive attacker" if naive else "best attacker"
-    mark = f" ({CLASSICAL_ONLY})" if result.clear.classical_only else ""
-    panel = Panel(f"CMC, {who}{mark}", "Rank", "Named within the rank")
+    panel = Panel(f"CMC, {who}{result.clear.mark}", "Rank", "Named within the rank")
     for row, name, look in _row_looks(rows):
         attacks = _naive(row).values() if naive else row.recognition
         panel.curve(name, look, result.cmc_ranks, max(attacks, key=lambda a: a.rank1).cmc)
     panel.unit_range()
-    panel.axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    panel.whole_ticks()
     return panel
 
 
 def by_size(result: FacesResult, rows: Sequence[FacesRow], field: str) -> Panel:
-    y_label = risk_label(result) if field == "risk" else "Detected"
+    y_label = f"Risk{result.clear.mark}" if field == "risk" else "Detected"
     panel = Panel(f"{field.title()} by face size", "Pixels between the eyes (probes)", y_label)
     places = range(len(result.face_sizes))
     for row, name, look in _row_looks(rows):

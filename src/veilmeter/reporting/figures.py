@@ -1,7 +1,7 @@
 """One look for every plot: a paper's column wide, and legible without colour."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import Normal
 from matplotlib.text import Text
+from matplotlib.ticker import MaxNLocator
 
 from veilmeter.results.base import Interval
 
@@ -29,6 +30,8 @@ BLUE, VERMILION, GREEN, PURPLE, SKY, ORANGE = COLOURS = (
 )
 #: Inches: one column of a two-column paper.
 COLUMN = 3.5
+Point = tuple[float, float | None]
+
 _LEGEND_ROW = 0.17
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -154,6 +157,19 @@ class Panel:
                 self.axes.vlines(x, low, high, color=look.colour, linewidth=0.8)
             else:
                 self.axes.fill_between(x, low, high, color=look.colour, alpha=0.15, linewidth=0)
+
+    def scatter(
+        self, points: Mapping[str, Sequence[Point]], styles: Mapping[str, Look], **style: Any
+    ) -> None:
+        """Each name's points, unjoined, across a score's range: 0 to 1, or lower if a value is."""
+        for name, own in points.items():
+            x, y = zip(*own, strict=True)
+            self.curve(label(name), styles[name], x, y, linestyle="", markevery=None, **style)
+        self.axes.set_xlim(min([0, *(x for own in points.values() for x, _ in own)]) - 0.04, 1.04)
+
+    def whole_ticks(self, most: int = 6) -> None:
+        """Mark only whole numbers across."""
+        self.axes.xaxis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10]))
 
     def level(self, name: str, y: float, look: Look | None = None) -> None:
         """A dashed line across the plot: a filter with no strength, or a level to compare with."""

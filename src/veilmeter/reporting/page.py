@@ -1,7 +1,5 @@
 """The components that every kind of result is drawn with."""
 
-from __future__ import annotations
-
 import json
 import re
 from base64 import b64encode
@@ -9,18 +7,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from veilmeter.core.images import Image
+from veilmeter.filters import Filter
 from veilmeter.reporting.figures import Panel
 from veilmeter.reporting.tables import latex, numeric_columns
 from veilmeter.results.base import Result, Table
-
-if TYPE_CHECKING:
-    from veilmeter.core.images import Image
-    from veilmeter.filters import Filter
 
 TEMPLATES = Environment(
     loader=PackageLoader("veilmeter.reporting"),

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-import PIL.Image
-
 from veilmeter.core.images import Image
+from veilmeter.media.still import read_pixels
 from veilmeter.media.still_writer import save_picture
 
 PICTURES = "figures/pictures"
@@ -20,8 +18,5 @@ def save_pictures(pictures: Sequence[Image], report_folder: Path) -> None:
 
 
 def load_pictures(report_folder: Path) -> list[Image]:
-    pictures = []
-    for path in sorted((report_folder / PICTURES).glob("[0-9][0-9][0-9].png")):
-        with PIL.Image.open(path) as picture:
-            pictures.append(np.array(picture))
-    return pictures
+    paths = sorted((report_folder / PICTURES).glob("[0-9][0-9][0-9].png"))
+    return [picture for path in paths for picture in read_pixels(path, [0])]

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image as Pillow
 
 from veilmeter.core.errors import InputError
+from veilmeter.core.grouping import grouped
 from veilmeter.core.images import Image, resized, to_rgb
 from veilmeter.filters import BUILT_IN, Context, Filter, Need, Setting, needs_of
 from veilmeter.filters.context import FOOTAGE
@@ -20,7 +21,7 @@ from veilmeter.metrics.registry import CORE_SCORES, SCORES, measured
 from veilmeter.portrait import FACE, portrait
 from veilmeter.reporting.figures import MUTED, Panel, label
 from veilmeter.reporting.page import Page, data_url, listed, rich
-from veilmeter.reporting.sweep import curve_name, grouped, strength
+from veilmeter.reporting.sweep import curve_name, strength
 from veilmeter.reporting.tables import decimal
 from veilmeter.results.evaluate import SummaryRow
 

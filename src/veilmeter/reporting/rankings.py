@@ -2,34 +2,29 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from veilmeter.core.grouping import grouped
 from veilmeter.reporting.agreement import agreement_table, agreement_words
-from veilmeter.reporting.figures import Panel, label, looks
+from veilmeter.reporting.figures import Panel, looks
 from veilmeter.reporting.page import Page, counted
-from veilmeter.reporting.sweep import LABELS, grouped, overall_rows
+from veilmeter.reporting.sweep import LABELS, overall_rows
 from veilmeter.reporting.tables import decimal
 from veilmeter.results.base import Table
 from veilmeter.results.evaluate import EvaluateResult, SummaryRow
-from veilmeter.results.faces import CLASSICAL_ONLY, FacesResult, FacesRow
+from veilmeter.results.faces import FacesResult, FacesRow
 from veilmeter.results.opinions import agreement
 from veilmeter.results.study import Agreement
 
 Pair = tuple[SummaryRow, FacesRow]
 
 
-class _Expectation(NamedTuple):
-    score: str
-    measure: str
-    expected_sign: Literal[1, -1]
-
-
-#: The paper's two, then the scores against attackers who know the filter.
-_COMPARISONS = [
-    _Expectation("protection", "naive recognition", -1),
-    _Expectation("utility", "detection", 1),
-    _Expectation("protection", "risk", -1),
-    _Expectation("detail", "risk", 1),
+#: A score, a face test, and whether they should rise together. The first two are the paper's.
+_COMPARISONS: list[tuple[str, str, Literal[1, -1]]] = [
+    ("protection", "naive recognition", -1),
+    ("utility", "detection", 1),
+    ("protection", "risk", -1),
+    ("detail", "risk", 1),
 ]
 _MEASURES: dict[str, Callable[[FacesRow], float]] = {
     "naive recognition": lambda row: fmean(
@@ -76,7 +71,7 @@ def _named(measure: str, mark: str) -> str:
 def draw(scored: EvaluateResult, faces: FacesResult, page: Page) -> None:
     pairs = shared_settings(scored, faces)
     by_filter = grouped(pairs, lambda pair: pair[1].filter)
-    mark = f" ({CLASSICAL_ONLY})" * faces.clear.classical_only
+    mark = faces.clear.mark
     page.title = "Do the scores agree with the face tests?"
     page.subtitle = (
         f"{counted(len(pairs), 'setting')} of {counted(len(by_filter), 'filter')}, scored on "
@@ -101,12 +96,12 @@ def draw(scored: EvaluateResult, faces: FacesResult, page: Page) -> None:
     for score, measure, _ in _COMPARISONS:
         name = _named(measure, mark).capitalize()
         panel = Panel(f"{measure.capitalize()} against {score}", LABELS[score], name)
-        for filter_name, group in by_filter.items():
-            x = [getattr(row, score) for row, _ in group]
-            y = [_MEASURES[measure](row) for _, row in group]
-            panel.curve(label(filter_name), styles[filter_name], x, y, linestyle="", markevery=None)
+        points = {
+            filter_name: [(getattr(a, score), _MEASURES[measure](b)) for a, b in group]
+            for filter_name, group in by_filter.items()
+        }
+        panel.scatter(points, styles)
         panel.unit_range()
-        panel.axes.set_xlim(min(0, *(getattr(row, score) for row, _ in pairs)) - 0.04, 1.04)
         panels[f"{measure.replace(' ', '-')}-against-{score}"] = panel
     page.figure(
         panels,
@@ -123,13 +118,7 @@ def draw(scored: EvaluateResult, faces: FacesResult, page: Page) -> None:
         ]
         for name, group in by_filter.items()
     ]
-    header = [
-        "Filter",
-        "Settings",
-        "P",
-        "U",
-        "D",
-        *(_named(m, mark).capitalize() for m in _MEASURES),
-    ]
+    measures = (_named(measure, mark).capitalize() for measure in _MEASURES)
+    header = ["Filter", "Settings", "P", "U", "D", *measures]
     page.table(Table(header, lines, "Each filter's means over the shared settings."), "filters")
     agreement_table(page, tests, "Rank correlation of the scores with the face tests.")

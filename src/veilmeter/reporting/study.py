@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from veilmeter.core.grouping import grouped
 from veilmeter.reporting.agreement import agreement_table, agreement_words
 from veilmeter.reporting.figures import INK, Look, Panel, label, looks
 from veilmeter.reporting.page import Page, counted, listed, rich
-from veilmeter.reporting.sweep import LABELS, grouped
+from veilmeter.reporting.sweep import LABELS
 from veilmeter.reporting.tables import MISSING, decimal
 from veilmeter.results.base import Table
 from veilmeter.results.study import CLEAR, ClipRow, Opinion, StudyResult
@@ -83,10 +84,9 @@ def _findings(result: StudyResult) -> Iterator[str]:
     filtered = [row for row in result.recognition if row.setting != CLEAR]
     if named := [row for row in filtered if row.rank1_interval[0] > row.chance]:
         yield rich(
-            "<b>{} still picked the right person more often than chance ({})</b> under {}.",
+            "<b>{} still picked the right person more often than chance</b> under {}.",
             who,
-            f"{named[0].chance:.0%}",
-            listed(f"{row.setting} ({row.rank1:.0%})" for row in named),
+            listed(f"{row.setting} ({row.rank1:.0%} against {row.chance:.0%})" for row in named),
         )
     elif filtered:
         yield rich(
@@ -183,14 +183,12 @@ def _bars(
 def _agreement(page: Page, result: StudyResult, styles: Mapping[str, Look], mark: str) -> None:
     page.section("Ratings against the scores")
     rows = [row for row in result.summary if row.question == "privacy"]
-    panels = {}
+    groups, panels = grouped(rows, lambda row: row.setting), {}
     for score, name in LABELS.items():
         panel = Panel(f"Privacy against {score}{mark}", name, "Mean privacy rating")
-        for setting, group in grouped(rows, lambda row: row.setting).items():
-            x, y = [getattr(row, score) for row in group], [row.mos for row in group]
-            panel.curve(label(setting), styles[setting], x, y, linestyle="", markevery=None, ms=5)
-        lowest = min([0, *(getattr(row, score) for row in rows)])
-        panel.axes.set(xlim=(lowest - 0.04, 1.04), ylim=(-0.2, 5.2))
+        points = {key: [(getattr(r, score), r.mos) for r in own] for key, own in groups.items()}
+        panel.scatter(points, styles, ms=5)
+        panel.axes.set_ylim(-0.2, 5.2)
         panels[f"privacy-against-{score}"] = panel
     page.figure(panels, "A point for each clip and setting.")
     agreement_table(page, result.agreement, f"Rank correlation of ratings and scores{mark}.")
@@ -201,8 +199,9 @@ def _recognition(page: Page, result: StudyResult, mark: str) -> None:
         return
     page.section(
         "Recognition",
-        f"Each trial showed one filtered picture and {round(1 / result.recognition[0].chance)} "
-        "clear ones, of which one was another picture of the same person.",
+        "Each trial showed one filtered picture and a line-up of clear ones, of which one was "
+        "another picture of the same person. Chance is one in the number of candidates from that "
+        "person's scene.",
     )
     lines = [
         [
@@ -229,7 +228,7 @@ def _raters(page: Page, result: StudyResult, mark: str) -> None:
     page.section(
         "Raters",
         rich(
-            "{} answered. Left out: {}.",
+            "{} joined. Left out: {}.",
             counted(len(result.raters), "rater"),
             listed(left_out) if left_out else "none",
         ),

@@ -2,24 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
+from veilmeter.core.grouping import grouped
 from veilmeter.filters.registry import BUILT_IN, why_no_cover
 from veilmeter.metrics.registry import CORE_SCORES
 from veilmeter.results.evaluate import CUMULATIVE, EvaluateResult, FilterMean, SummaryRow, pooled
 from veilmeter.results.faces import FacesRow
 
-Row = TypeVar("Row")
 #: Begins the name of an axis that is a filter's own parameter.
 PARAMETER = "parameter-"
 LABELS = {score.name: score.label for score in CORE_SCORES}
-
-
-def grouped(rows: Iterable[Row], key: Callable[[Row], str]) -> dict[str, list[Row]]:
-    groups: dict[str, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(key(row), []).append(row)
-    return groups
 
 
 def overall_rows(result: EvaluateResult) -> list[SummaryRow]:

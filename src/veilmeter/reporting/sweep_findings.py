@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
+from veilmeter.core.grouping import grouped
 from veilmeter.filters.registry import why_no_cover
 from veilmeter.metrics.registry import HIGH_DETAIL
 from veilmeter.reporting.page import listed, rich
-from veilmeter.reporting.sweep import candidates, grouped, overall_means, overall_rows
+from veilmeter.reporting.sweep import candidates, overall_means, overall_rows
 from veilmeter.reporting.tables import decimal
 from veilmeter.results.evaluate import EvaluateResult, FilterMean, SummaryRow
 
@@ -96,12 +97,13 @@ def _surviving_detail(rows: Sequence[SummaryRow]) -> Iterator[str]:
         for settings in grouped(rows, lambda row: row.filter).values()
     ]
     if exposed := [row for row in strongest if row.detail_max >= HIGH_DETAIL]:
+        under = "{} under <code>{}</code>"
         yield rich(
             "<b>At every setting tried, {} {} some target with much of its detail.</b> "
             "Even at best, the worst box has D = {}, where 1 is untouched.",
             listed(row.filter for row in exposed),
             "leaves" if len(exposed) == 1 else "leave",
-            listed(_with_setting(row.detail_max, row) for row in exposed),
+            listed(rich(under, decimal(row.detail_max), row.setting) for row in exposed),
         )
     elif strongest:
         least = min(strongest, key=lambda row: row.detail_max)
@@ -111,10 +113,6 @@ def _surviving_detail(rows: Sequence[SummaryRow]) -> Iterator[str]:
             least.setting,
             decimal(least.detail_max),
         )
-
-
-def _with_setting(value: float, row: SummaryRow) -> str:
-    return rich("{} under <code>{}</code>", decimal(value), row.setting)
 
 
 def _misleading_protection(rows: Sequence[SummaryRow]) -> Iterator[str]:

@@ -2,18 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from matplotlib.ticker import MaxNLocator
-
+from veilmeter.core.grouping import grouped
 from veilmeter.metrics.registry import Score
 from veilmeter.reporting.figures import INK, Look, Panel, label
-from veilmeter.reporting.sweep import (
-    LABELS,
-    PARAMETER,
-    best_trade_offs,
-    curve_name,
-    grouped,
-    strength,
-)
+from veilmeter.reporting.sweep import LABELS, PARAMETER, best_trade_offs, curve_name, strength
 from veilmeter.results.evaluate import SummaryRow, Timeline
 
 AXES = {
@@ -51,7 +43,7 @@ def against_strength(
         elif strength(settings[0]) is None:
             panel.level(label(name), getattr(settings[0], field), looks[name])
     panel.axes.set_ylim(_limits(score, [getattr(row, field) for row in rows]))
-    panel.axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    panel.whole_ticks()
     return panel
 
 
@@ -137,7 +129,7 @@ def over_time(timeline: Timeline, score: Score, looks: Looks) -> Panel:
         panel.curve(label(name), looks[name], timeline.frames, values, linewidth=0.9)
     known = [value for values in curves.values() for value in values if value is not None]
     panel.axes.set_ylim(_limits(score, known))
-    panel.axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    panel.whole_ticks(5)
     return panel
 
 

@@ -73,6 +73,11 @@ class FacesRow(StoredModel):
     def best_attack(self) -> Recognition:
         return max(self.recognition, key=lambda attack: attack.rank1)
 
+    @property
+    def mark(self) -> str:
+        """What follows a risk wherever it is shown: a warning, if no deep recogniser ran."""
+        return f" ({CLASSICAL_ONLY})" if self.classical_only else ""
+
     def best_of(self, attacker: str) -> float:
         """The highest rank-1 that this attacker reaches with any recogniser."""
         return max(attack.rank1 for attack in self.recognition if attack.attacker == attacker)
@@ -80,8 +85,7 @@ class FacesRow(StoredModel):
     def risk_text(self) -> str:
         """The risk with its interval, and its mark if it needs one."""
         low, high = self.risk_interval
-        mark = f" ({CLASSICAL_ONLY})" if self.classical_only else ""
-        return f"{self.risk:.2f} [{low:.2f}, {high:.2f}]{mark}"
+        return f"{self.risk:.2f} [{low:.2f}, {high:.2f}]{self.mark}"
 
 
 class RecognizerInfo(StoredModel):
