@@ -9,15 +9,13 @@ from numpy.typing import NDArray
 from scipy.fft import dctn, idctn
 
 from veilmeter.attacks.upright import Uprighter
-from veilmeter.core.images import Image, Size, resized
+from veilmeter.core.images import Floats32, Image, Size, resized
 from veilmeter.vision.recognize.base import Face
 
 #: The learnt map looks at this many of the lowest frequencies along each axis.
 _COARSE = 32
 #: The strengths of regularisation that are tried, against the pictures' mean energy.
 _RIDGES = 10.0 ** np.arange(-3, 2.1, 0.5)
-
-Floats = NDArray[np.float32]
 
 
 class Restorer:
@@ -61,7 +59,7 @@ class Restorer:
     def _toned(self, image: Image) -> Image:
         return np.asarray(cv2.LUT(image, self._curve))
 
-    def _spectra(self, images: Iterable[Image]) -> Floats:
+    def _spectra(self, images: Iterable[Image]) -> Floats32:
         """(picture, channel, row, column)"""
         planes = np.array([cv2.split(resized(image, self._size)) for image in images], np.float32)
         return np.asarray(dctn(planes, axes=(2, 3), norm="ortho", overwrite_x=True))
@@ -84,16 +82,16 @@ def _some_pixels(image: Image) -> Image:
     return image[::step, ::step].reshape(-1, 1 if image.ndim == 2 else 3)
 
 
-def _pooled(a: Floats, b: Floats) -> Floats:
+def _pooled(a: Floats32, b: Floats32) -> Floats32:
     """The sum of products over pictures, and over nearby frequencies to steady a small gallery."""
     return np.array([cv2.blur(plane, (3, 3)) for plane in np.einsum("ncyx,ncyx->cyx", a, b)])
 
 
-def _coarse(spectra: Floats) -> Floats:
+def _coarse(spectra: Floats32) -> Floats32:
     return spectra[..., :_COARSE, :_COARSE].reshape(len(spectra), -1).copy()
 
 
-def _best_ridge(known: Floats, missing: Floats) -> Floats:
+def _best_ridge(known: Floats32, missing: Floats32) -> Floats32:
     """The inverse of the ridged kernel that best predicts each picture from the others."""
     kernel = (known @ known.T).astype(np.float64)
     energy = max(kernel.diagonal().mean(), 1.0)

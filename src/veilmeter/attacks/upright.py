@@ -4,18 +4,15 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from scipy.fft import irfft2, rfft2
 
-from veilmeter.core.images import Image, resized, to_grey
+from veilmeter.core.images import Floats32, Image, resized, to_grey
 from veilmeter.media.orientation import Orientation
 
 _SIDE = 64
 _TURNS = [Orientation.from_exif(tag) for tag in range(1, 9)]
 #: How many pairs are looked at, and how much better a move must fit than none.
 _PAIRS, _BETTER = 24, 0.3
-
-Floats = NDArray[np.float32]
 
 
 class Uprighter:
@@ -46,13 +43,13 @@ class Uprighter:
         return resized(np.roll(turned, shift, (0, 1)), (image.shape[1], image.shape[0]))
 
 
-def _outline(image: Image) -> Floats:
+def _outline(image: Image) -> Floats32:
     small = to_grey(resized(image, (_SIDE, _SIDE))).astype(np.float32)
     small -= cv2.blur(small, (15, 15))
     return np.asarray(small / (np.linalg.norm(small) + 1), np.float32)
 
 
-def _fits(wanted: Floats, image: Image, turns: Sequence[Orientation]) -> Floats:
+def _fits(wanted: Floats32, image: Image, turns: Sequence[Orientation]) -> Floats32:
     """(turn, down, across): the correlation after each turn, and each shift around the edges."""
     outline = _outline(image)
     spectra = rfft2(np.array([turn.upright(outline) for turn in turns]))

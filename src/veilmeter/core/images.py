@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 #: Grey (height, width) or RGB (height, width, 3).
 Image: TypeAlias = NDArray[np.uint8]
+#: Pictures and features that are worked on in single precision.
+Floats32: TypeAlias = NDArray[np.float32]
 #: Width and height, in pixels.
 Size: TypeAlias = tuple[int, int]
 

@@ -87,3 +87,10 @@ class Setting:
 def needs_of(settings: Iterable[Setting]) -> Need:
     """All that any of these settings needs."""
     return reduce(or_, (setting.filter.needs for setting in settings), Need.NOTHING)
+
+
+def check_names(settings: Iterable[Setting], others: Iterable[str]) -> None:
+    """Raise `InputError` unless each other thing to score has a name of its own."""
+    names = [*{setting.filter.name for setting in settings}, *others]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{twice[0]!r} names two things to score. Choose another name.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from veilmeter.core.boxes import TRACKED_FACES
 from veilmeter.core.errors import InputError
+from veilmeter.core.grouping import grouped
 from veilmeter.core.options.measuring import RecommendOptions
 from veilmeter.core.shell import command_line
 from veilmeter.filters.registry import BUILT_IN, why_no_cover
@@ -103,14 +104,10 @@ def _apply_line(result: EvaluateResult | FacesResult, setting: str) -> str:
 
 def _candidates(result: EvaluateResult | FacesResult) -> list[_Candidate]:
     """The settings that `apply` can use, and that hide something."""
-    usable = [
-        row for row in result.summary if row.origin == "filter" and not why_no_cover(row.filter)
-    ]
-    by_setting: dict[str, list[SummaryRow | FacesRow]] = {}
-    for row in usable:
-        by_setting.setdefault(row.setting, []).append(row)
+    summary: list[SummaryRow | FacesRow] = [*result.summary]
+    usable = (row for row in summary if row.origin == "filter" and not why_no_cover(row.filter))
     candidates = []
-    for setting, rows in by_setting.items():
+    for setting, rows in grouped(usable, lambda row: row.setting).items():
         share = setting.endswith("%")
         built_in = BUILT_IN.get(rows[0].filter)
         pixels = not share and bool(built_in and built_in.in_pixels)

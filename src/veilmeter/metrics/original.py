@@ -1,16 +1,14 @@
 """Measures many outputs against one original region."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from veilmeter.core.images import Image, to_grey
+from veilmeter.core.geometry import Floats
+from veilmeter.core.images import Floats32, Image, to_grey
 from veilmeter.metrics.detail import surviving_detail
 from veilmeter.metrics.grey import grey_stack
 from veilmeter.metrics.protection import hellinger, histogram_roots
-from veilmeter.metrics.thumbnails import Floats, thumbnails
+from veilmeter.metrics.thumbnails import thumbnails
 from veilmeter.metrics.utility import mean_ssim
-
-Measured = NDArray[np.float64]
 
 
 class Original:
@@ -22,10 +20,10 @@ class Original:
     def __init__(self, region: Image) -> None:
         self.region = _plain(region)
         self.grey = to_grey(self.region)
-        self._roots: Measured | None = None
-        self._thumbnail: Floats | None = None
+        self._roots: Floats | None = None
+        self._thumbnail: Floats32 | None = None
 
-    def protection(self, outputs: Image) -> Measured:
+    def protection(self, outputs: Image) -> Floats:
         if outputs.shape[1:] != self.region.shape:
             raise ValueError(f"{outputs.shape[1:]} is not the original's {self.region.shape}")
         if self._roots is None:
@@ -34,12 +32,12 @@ class Original:
         hellinger(self._roots, _plain(outputs).reshape(len(outputs), -1), out)
         return out
 
-    def utility(self, outputs: Image) -> Measured:
+    def utility(self, outputs: Image) -> Floats:
         out = np.empty(len(outputs))
         mean_ssim(self.grey, self.greys(outputs), out)
         return out
 
-    def detail(self, outputs: Image) -> Measured:
+    def detail(self, outputs: Image) -> Floats:
         if self._thumbnail is None:
             self._thumbnail = thumbnails(self.grey[None])
         out = np.empty(len(outputs))

@@ -65,14 +65,8 @@ class ApplyResult(Result):
             ]
             for file in self.files
         ]
-        header = [
-            "input",
-            "outcome",
-            "frames covered",
-            "boxes",
-            "from",
-            *(["worst D"] if measured else []),
-        ]
+        header = ["input", "outcome", "frames covered", "boxes", "from"]
+        header += ["worst D"] if measured else []
         return Table(header, rows, f"Covered with {self.settings['filter']}")
 
 

@@ -55,11 +55,11 @@ class SettingName(StoredModel):
     #: As `--filters` and `apply --filter` take it: `blur@50`, `blur=20`, `pixelate=25%`, `blank`.
     setting: str
     #: None where the filter has none, or was set by its size or share.
-    intensity: int | None
+    intensity: int | None = None
     #: The native size: a kernel or block in pixels, or the mask's opacity.
-    size: int | float | None
+    size: int | float | None = None
     #: The size as a share of each box's shorter side, from 0 to 1.
-    share: float | None
+    share: float | None = None
     #: `filter` can be applied; `protected` is another tool's output; `thermal` is a second camera.
     origin: Literal["filter", "protected", "thermal"]
 
@@ -94,10 +94,10 @@ class Anova(StoredModel):
     #: Filters whose score never varies, which the test cannot take.
     left_out: list[str]
     #: All None where fewer than two filters or frames remain.
-    f: float | None
-    df_between: float | None
-    df_within: float | None
-    p_value: float | None
+    f: float | None = None
+    df_between: float | None = None
+    df_within: float | None = None
+    p_value: float | None = None
 
 
 class Timeline(StoredModel):

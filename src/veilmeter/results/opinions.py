@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+from veilmeter.core.geometry import Floats
 from veilmeter.results.base import Interval
 from veilmeter.results.study import Agreement, Opinion
 
-Floats: TypeAlias = NDArray[np.float64]
 #: Every ordering of up to seven items is tried; of more, this many drawn from a fixed seed.
 _ORDERINGS = 9999
 _NORMAL_95 = 1.95996

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import fdtrc, ndtr, stdtrit
 
-Floats = NDArray[np.float64]
+from veilmeter.core.geometry import Floats
+
 RESAMPLES = 1000
 
 

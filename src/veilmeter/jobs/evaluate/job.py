@@ -9,6 +9,7 @@ import numpy as np
 from veilmeter.core.errors import InputError
 from veilmeter.execution import Runner, fingerprint
 from veilmeter.filters import Setting, needs_of
+from veilmeter.filters.settings import check_names
 from veilmeter.jobs.evaluate import summary
 from veilmeter.jobs.evaluate.chunks import Chunk, ChunkScorer, plan_chunks
 from veilmeter.jobs.evaluate.sequence import ScoredSequence
@@ -31,7 +32,7 @@ def evaluate_sequences(
 ) -> EvaluateResult:
     """Score every setting and partner. Frame, track and box scores go to files in `folder`."""
     for sequence in sequences:
-        _check_names(sequence, settings)
+        check_names(settings, (partner.name for partner in sequence.partners))
     chunks = [c for i, s in enumerate(sequences) for c in plan_chunks(i, s, settings)]
     keys = [_sequence_key(sequence, settings, seed) for sequence in sequences]
 
@@ -83,14 +84,6 @@ def evaluate_sequences(
         result.means += summary.cumulative_rows(result.means, len(sequences))
     result.attach(folder)
     return result
-
-
-def _check_names(sequence: ScoredSequence, settings: Sequence[Setting]) -> None:
-    taken = {setting.filter.name for setting in settings}
-    for partner in sequence.partners:
-        if partner.name in taken:
-            raise InputError(f"{partner.name!r} names two things to score. Choose another name.")
-        taken.add(partner.name)
 
 
 def _sequence_key(sequence: ScoredSequence, settings: Sequence[Setting], seed: int) -> str:

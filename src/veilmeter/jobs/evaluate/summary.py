@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.boxes import UNTRACKED
+from veilmeter.core.grouping import grouped
 from veilmeter.filters import Setting
 from veilmeter.jobs.evaluate.sequence import ScoredSequence
 from veilmeter.jobs.evaluate.totals import Totals
@@ -39,24 +40,13 @@ def column_names(sequence: ScoredSequence, settings: Sequence[Setting]) -> list[
         for setting in settings
     ]
     return names + [
-        SettingName(
-            sequence=sequence.name,
-            filter=partner.name,
-            setting=partner.name,
-            intensity=None,
-            size=None,
-            share=None,
-            origin=partner.origin,
-        )
-        for partner in sequence.partners
+        SettingName(sequence=sequence.name, filter=each.name, setting=each.name, origin=each.origin)
+        for each in sequence.partners
     ]
 
 
 def columns_by_filter(names: list[SettingName]) -> dict[str, list[int]]:
-    columns: dict[str, list[int]] = {}
-    for column, name in enumerate(names):
-        columns.setdefault(name.filter, []).append(column)
-    return columns
+    return grouped(range(len(names)), lambda column: names[column].filter)
 
 
 def score_rows(
@@ -98,8 +88,7 @@ def score_rows(
 def cumulative_rows(means: list[FilterMean], sequences: int) -> list[FilterMean]:
     """The mean over sequences of each filter that was scored on all of them."""
     rows = []
-    for name in dict.fromkeys(row.filter for row in means):
-        own = [row for row in means if row.filter == name]
+    for name, own in grouped(means, lambda row: row.filter).items():
         if len(own) < sequences:
             continue
         fields = pooled(own, list(SCORES))
@@ -157,7 +146,7 @@ def _anova(totals: Totals, filters: dict[str, int], place: int) -> Anova:
     tested = {
         name: column for name, column in filters.items() if varies[column] and name != "blank"
     }
-    test: dict[str, Any] = dict.fromkeys(("f", "df_between", "df_within", "p_value"))
+    test: dict[str, Any] = {}
     if len(tested) >= 2:
         columns = list(tested.values())
         counts = totals.count[columns]

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.boxes import UNTRACKED
+from veilmeter.core.geometry import Floats
 from veilmeter.metrics.registry import SCORES
 from veilmeter.pipeline.scored import ScoredBoxes
 from veilmeter.results.score_files import Level, ScoreWriter, score_path
 
-Floats = NDArray[np.float64]
 #: With fewer tracks than this, the bootstrap resamples blocks of frames.
 FEWEST_TRACKS = 10
 FEWEST_BLOCKS, MOST_BLOCKS = 5, 30

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from veilmeter.attacks import ATTACKERS
 from veilmeter.attacks.base import Guess, Lesson, Probes, Similarities
+from veilmeter.core.geometry import Floats
 from veilmeter.core.images import Image, Size
 from veilmeter.execution import Arrays, stop_if_cancelled
 from veilmeter.jobs.faces.pictures import Kept
 from veilmeter.jobs.faces.scenes import Scene, Scenes, Treatment
 from veilmeter.jobs.faces.search import still_detected
-from veilmeter.jobs.faces.tally import Floats, Tally, cmc_ranks
+from veilmeter.jobs.faces.tally import Tally, cmc_ranks
 from veilmeter.metrics.original import Original
 from veilmeter.metrics.registry import SCORES, measured
 from veilmeter.vision.detect import Detector
@@ -111,7 +112,7 @@ class Attack:
         pairs, treated = [], list[int]()
         for block in self._blocks(gallery, treatment):
             for own, recognizer in zip(features, self.recognizers, strict=True):
-                own.append(_describe(recognizer, [scene.face for scene in block]))
+                own.append(_describe(recognizer, block))
             for scene in block:
                 if scene.protected:
                     if len(treated) % every == 0:
@@ -141,12 +142,13 @@ class Attack:
     def _clear_matcher(self, recognizer: Recognizer) -> Matcher:
         def train() -> Matcher:
             blocks = self._blocks(self.scenes.located.gallery, None)
-            return self._train(recognizer, [_describe(recognizer, _faces(b)) for b in blocks])
+            return self._train(recognizer, [_describe(recognizer, block) for block in blocks])
 
         return self._clear.get(recognizer.name, train)
 
     def _features(self, faces: list[Face]) -> list[Features]:
-        return [_describe(recognizer, faces) for recognizer in self.recognizers]
+        stop_if_cancelled()
+        return [recognizer.describe(faces) for recognizer in self.recognizers]
 
     def _against_clear(self, features: list[Features]) -> Similarities:
         pairs = zip(self.recognizers, features, strict=True)
@@ -160,14 +162,14 @@ class Attack:
         tied = np.full((len(block), self.scenes.located.people), -np.inf)
         if blind.all():
             return [[tied] * len(self.recognizers)] * len(ATTACKERS)
-        features = self._features(_faces(block))
+        faces = [scene.face for scene in block]
+        features = self._features(faces)
         plain = [np.where(blind[:, None], tied, own) for own in self._against_clear(features)]
-        probes = Probes([scene.row for scene in block], _faces(block), features, plain)
+        probes = Probes([scene.row for scene in block], faces, features, plain)
         # Anyone can see that a face is clear, and then has no use for the filter.
         protected = np.array([[scene.protected] for scene in block])
-        return [list(np.where(protected, guess(probes), plain)) for guess in knowledge.guesses] or [
-            plain
-        ] * len(ATTACKERS)
+        guessed = [list(np.where(protected, guess(probes), plain)) for guess in knowledge.guesses]
+        return guessed or [plain] * len(ATTACKERS)
 
     def _detected(self, scene: Scene, treatment: Treatment) -> list[bool]:
         located = self.scenes.located
@@ -189,20 +191,16 @@ class Attack:
         for own, recognizer in zip(named, self.recognizers, strict=True):
             tally = Tally(placed.sum(), located.people, None)
             for block in self._blocks(located.missed[placed], None):
-                similarity = self._clear_matcher(recognizer)(_describe(recognizer, _faces(block)))
+                similarity = self._clear_matcher(recognizer)(_describe(recognizer, block))
                 tally.add(similarity, located.person[[scene.row for scene in block]])
             if placed.any():
                 own[placed] = tally.within([1])[0]
         return named
 
 
-def _faces(block: list[Scene]) -> list[Face]:
-    return [scene.face for scene in block]
-
-
-def _describe(recognizer: Recognizer, faces: list[Face]) -> Features:
+def _describe(recognizer: Recognizer, block: list[Scene]) -> Features:
     stop_if_cancelled()
-    return recognizer.describe(faces)
+    return recognizer.describe([scene.face for scene in block])
 
 
 def _look(face: Face) -> object:

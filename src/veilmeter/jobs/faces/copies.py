@@ -1,7 +1,7 @@
 """Finds the probes that are a gallery picture over again, perhaps resized or saved anew."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,26 +43,24 @@ def find_copies(face_set: FaceSet, seen: Arrays, window: Window | None, runner: 
             chunks.append(np.column_stack([rows, nearest, seen["corners"][nearest]])[near].tolist())
     if not chunks:
         return exact
-    return exact.union(*runner.map(_Comparer(pictures, window), chunks, label="Finding copies"))
+    confirm = partial(_confirmed, pictures, window)
+    return exact.union(*runner.map(confirm, chunks, label="Finding copies"))
 
 
-@dataclass(frozen=True)
-class _Comparer:
-    """The chunk function. A suspect is a probe's row, then a gallery picture's with its corners."""
-
-    pictures: list[FacePicture]
-    window: Window | None
-
-    def __call__(self, suspects: Sequence[Sequence[int]]) -> list[int]:
-        return [suspect[0] for suspect in suspects if self._same(*suspect)]
-
-    def _same(self, row: int, other: int, left: int, top: int, right: int, bottom: int) -> bool:
+def _confirmed(
+    pictures: list[FacePicture], window: Window | None, suspects: Sequence[Sequence[int]]
+) -> list[int]:
+    """The rows of the copies. A suspect is a probe's row, then a gallery picture's and corners."""
+    copies = []
+    for row, other, left, top, right, bottom in suspects:
         stop_if_cancelled()
-        probe, known = (read_picture(self.pictures[r].source, self.window) for r in (row, other))
+        probe, known = (read_picture(pictures[each].source, window) for each in (row, other))
         probe = resized(probe, (known.shape[1], known.shape[0]))
         # The face on its own too: a fixed camera's pictures differ nowhere else.
         face = np.s_[top:bottom, left:right]
-        return right > left and _alike(probe, known) and _alike(probe[face], known[face])
+        if right > left and _alike(probe, known) and _alike(probe[face], known[face]):
+            copies.append(row)
+    return copies
 
 
 def _alike(a: Image, b: Image) -> bool:

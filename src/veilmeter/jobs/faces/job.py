@@ -12,6 +12,7 @@ from veilmeter.datasets.faces import FaceSet
 from veilmeter.execution import Arrays, Runner, fingerprint
 from veilmeter.filters import Need, Setting
 from veilmeter.filters.context import FOOTAGE
+from veilmeter.filters.settings import check_names
 from veilmeter.jobs.faces.attack import Attack
 from veilmeter.jobs.faces.locate import Located, locate
 from veilmeter.jobs.faces.outputs import ToolOutput, match_output
@@ -40,9 +41,7 @@ def measure_faces(
     seed: int = 0,
 ) -> FacesResult:
     """Filter the faces with each setting, and try to detect and name them."""
-    names = [CLEAR, *dict.fromkeys(setting.filter.name for setting in settings), *protected]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"{twice[0]!r} names two things to score. Choose another name.")
+    check_names(settings, [CLEAR, *protected])
     located = locate(face_set, detectors, cropped, runner)
     outputs = [match_output(name, folder, located) for name, folder in protected.items()]
     lacking = {FOOTAGE: "a still picture has no earlier frames"}
@@ -53,7 +52,9 @@ def measure_faces(
         face_set.notes += [f"{name} was skipped: {cause}." for name in unserved]
         settings = [each for each in settings if each.filter.name not in unserved]
     size = working_size(located.sides[located.probes])
-    skipped = _unfit(located, lineup)
+    skipped = {}
+    if "lda" in lineup.chosen and len(located.gallery) == located.people:
+        skipped["lda"] = "it needs two gallery pictures of someone, and everyone has one."
     recognizers = [each for each in lineup.at_size(size) if each.name not in skipped]
     if not recognizers:
         causes = "".join(f" {name}: {cause}" for name, cause in skipped.items())
@@ -94,13 +95,6 @@ def measure_faces(
     )
     result.notes += [*_notes(face_set, result), *notes]
     return result
-
-
-def _unfit(located: Located, lineup: Lineup) -> dict[str, str]:
-    """The recognisers that this set gives nothing to work on, and why."""
-    if "lda" in lineup.chosen and len(located.gallery) == located.people:
-        return {"lda": "it needs two gallery pictures of someone, and everyone has one."}
-    return {}
 
 
 def _key(attack: Attack, treatment: Treatment) -> str | None:

@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from veilmeter.core.geometry import intersections, iou
+from veilmeter.core.geometry import Floats, intersections, iou
 from veilmeter.core.images import Image, to_grey
 from veilmeter.datasets.faces.model import EyePixels
 from veilmeter.vision.detect import Detections, Detector, ViolaJones
@@ -22,24 +21,22 @@ SAME_SUBJECT = 0.25
 RIVAL = 0.75
 _per_thread = threading.local()
 
-Box = NDArray[np.float64]
-
 
 @dataclass(frozen=True)
 class Subject:
     """The face that a picture is of. Boxes are left, top, width, height; NaN if there is none."""
 
-    box: Box
+    box: Floats
     #: A row for each detector.
-    detected: Box
+    detected: Floats
     #: (2, 2), as a detector saw them.
-    eyes: NDArray[np.float64]
+    eyes: Floats
     #: Another face could as well be the one meant.
     rivalled: bool
 
 
 def find_subject(
-    image: Image, detectors: Sequence[Detector], given: Box | None, eyes: EyePixels | None
+    image: Image, detectors: Sequence[Detector], given: Floats | None, eyes: EyePixels | None
 ) -> Subject:
     """The face at the eyes, else the most prominent one; inside the given box, if there is one.
 
@@ -73,14 +70,14 @@ def find_subject(
     )
 
 
-def still_detected(detector: Detector, image: Image, clear: Box, box: Box) -> bool:
+def still_detected(detector: Detector, image: Image, clear: Floats, box: Floats) -> bool:
     """Whether the detector finds a face where it found the clear one. `box` was filtered."""
     if np.isnan(clear[0]):
         return False
     return bool((iou(_detect(detector, image, box, clear).xywh, clear) >= SAME_PLACE).any())
 
 
-def _detect(detector: Detector, image: Image, box: Box | None, expected: Box) -> Detections:
+def _detect(detector: Detector, image: Image, box: Floats | None, expected: Floats) -> Detections:
     if isinstance(detector, ViolaJones) and np.isfinite(expected[2]):
         detector = _OfOneSize(**asdict(detector), side=expected[2])
     if box is None or tuple(box) != (0, 0, *image.shape[1::-1]):
@@ -91,19 +88,19 @@ def _detect(detector: Detector, image: Image, box: Box | None, expected: Box) ->
     return detector(np.asarray(padded)).mapped(shift=-margin)
 
 
-def _nearest(faces: Detections, place: Box) -> Detections:
+def _nearest(faces: Detections, place: Floats) -> Detections:
     overlaps = iou(faces.xywh, place)
     if not (overlaps >= SAME_SUBJECT).any():
         return Detections.of(np.full(4, np.nan))
     return faces[np.array([overlaps.argmax()])]
 
 
-def _box_around(eyes: NDArray[np.float64]) -> Box:
+def _box_around(eyes: Floats) -> Floats:
     side = np.linalg.norm(eyes[1] - eyes[0]) / (USUAL_EYES[1, 0] - USUAL_EYES[0, 0])
     return np.array([*(eyes.mean(axis=0) - side * USUAL_EYES.mean(axis=0)), side, side])
 
 
-def _prominence(faces: Detections, image: Image) -> NDArray[np.float64]:
+def _prominence(faces: Detections, image: Image) -> Floats:
     """Large, sure and central."""
     centres = (faces.xywh[:, :2] + faces.xywh[:, 2:] / 2) / image.shape[1::-1]
     return np.asarray(faces.xywh[:, 2] * faces.score * (1 - np.linalg.norm(centres - 0.5, axis=1)))

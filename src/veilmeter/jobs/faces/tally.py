@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.core.geometry import Floats
+
 #: Similarities that differ by no more are tied: rounding must not break a tie.
 TIED = 1e-6
 _CMC_RANKS = (*range(1, 21), 25, 30, 40, 50, 75, 100)
 _FALSE_ACCEPT_RATES = (0.0001, 0.001, 0.01, 0.1)
-
-Floats = NDArray[np.float64]
 
 
 def cmc_ranks(people: int) -> list[int]:

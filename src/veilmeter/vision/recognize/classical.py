@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from veilmeter.core.geometry import Floats
 from veilmeter.core.images import Image, Size, resized, to_grey
 from veilmeter.vision.recognize.base import (
     USUAL_EYES,
@@ -25,8 +26,6 @@ MOST_PIXELS = 128 * 128
 LEAST_SIDE = 34
 #: A direction with a smaller share of the largest variance is rounding noise.
 _NOISE = 1e-11
-
-Floats = NDArray[np.float64]
 
 
 def working_size(sides: NDArray[np.int64]) -> Size:

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from veilmeter.annotations import TextTable, read_table
 from veilmeter.core.errors import InputError
-from veilmeter.vision.registration import Floats, fit_homography
+from veilmeter.core.geometry import Floats
+from veilmeter.vision.registration import fit_homography
 
 NumbersLike: TypeAlias = str | PathLike[str] | ArrayLike
 

@@ -11,6 +11,7 @@ from pydantic import JsonValue
 from veilmeter.annotations import boxes_for
 from veilmeter.core.boxes import UNTRACKED
 from veilmeter.core.errors import InputError
+from veilmeter.core.geometry import Floats
 from veilmeter.core.images import Image, resized
 from veilmeter.core.options.measuring import ThermalOptions
 from veilmeter.core.options.shared import BoxOptions
@@ -26,7 +27,7 @@ from veilmeter.jobs.evaluate.thermal.view import ThermalView, matching_rows
 from veilmeter.media import Source
 from veilmeter.pipeline.scored import ScoredBoxes
 from veilmeter.pipeline.targets import BoxesLike
-from veilmeter.vision.registration import Floats, mapped_corners, turn_of
+from veilmeter.vision.registration import mapped_corners, turn_of
 
 #: Past these, in thermal pixels and degrees, the result carries a note.
 POOR_FIT, TURNED = 3.0, 10.0

@@ -13,6 +13,7 @@ from veilmeter.core.images import Image, to_grey
 from veilmeter.execution import stop_if_cancelled
 from veilmeter.jobs.evaluate.thermal.timing import UNPAIRED
 from veilmeter.media import Source
+from veilmeter.media.source import boxes_by_frame
 from veilmeter.pipeline.scored import ScoredBoxes
 
 #: A box may overhang the thermal view by a pixel and this share of its side. Past that, the two
@@ -55,13 +56,11 @@ def cut_boxes(
 ) -> Iterator[Image]:
     """Each box with its margin in x and y, in grey. The frame's edge repeats outward."""
     wanted = corners + np.tile(np.broadcast_to(margins, (len(corners), 2)), 2) * [-1, -1, 1, 1]
-    numbers, counts = np.unique(frames, return_counts=True)
-    boxes = iter(wanted.tolist())
-    for image, count in zip(source.read(numbers.tolist()), counts, strict=True):
+    numbers, groups = boxes_by_frame(frames, wanted)
+    for image, boxes in zip(source.read(numbers), groups, strict=True):
         stop_if_cancelled()
         grey = to_grey(image)
-        for _ in range(count):
-            left, top, right, bottom = next(boxes)
+        for left, top, right, bottom in boxes:
             rows = grey.take(np.arange(top, bottom), axis=0, mode="clip")
             yield rows.take(np.arange(left, right), axis=1, mode="clip")
 
