@@ -130,7 +130,7 @@ def _table_or_none(path: Path) -> TextTable | None:
 
 
 def _table_kind(table: TextTable, request: ReadRequest) -> str:
-    """Most rows decide, so that the reader can name a bad one."""
+    """A table's format. Most rows decide, so that the reader can name a bad one."""
     sample, width = table.sample(), table.usual_width()
     rows = [
         [float(cell.replace(",", ".")) for cell in cells]
@@ -181,7 +181,7 @@ def _table_kind(table: TextTable, request: ReadRequest) -> str:
 
 
 def _is_mot_header(header: tuple[str, ...]) -> bool:
-    """MOT's seventh column is a flag or a score, never a class."""
+    """Whether a header can be MOT's, whose seventh column is a flag or score and never a class."""
     return not any(word in name for name in header[6:7] for word in ("class", "label", "categ"))
 
 

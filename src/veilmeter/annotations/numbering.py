@@ -74,7 +74,7 @@ def image_numbers(footage: FootageFacts) -> dict[int, int]:
 def _on_numbered_images(
     boxes: FileBoxes, footage: FootageFacts, options: BoxOptions, cover: bool
 ) -> list[FileBoxes]:
-    """Where images' numbers skip or start late, a row may mean a number or a place in order."""
+    """The readings of rows on images whose numbers skip or start late: by number, or in order."""
     if boxes.first_frame is None or "in-order" in options.boxes_reading or not boxes:
         return [boxes]
     if not (frames := image_numbers(footage)):

@@ -60,7 +60,7 @@ class Restorer:
         return np.asarray(cv2.LUT(image, self._curve))
 
     def _spectra(self, images: Iterable[Image]) -> Floats32:
-        """(picture, channel, row, column)"""
+        """The pictures' cosine transforms, as (picture, channel, row, column)."""
         planes = np.array([cv2.split(resized(image, self._size)) for image in images], np.float32)
         return np.asarray(dctn(planes, axes=(2, 3), norm="ortho", overwrite_x=True))
 
@@ -77,7 +77,7 @@ def _tone_curve(pairs: Sequence[tuple[Image, Image]]) -> Image:
 
 
 def _some_pixels(image: Image) -> Image:
-    """About a thousand, with a column for each channel."""
+    """A sample of about a thousand pixels, with a column for each channel."""
     step = max(1, len(image) // 32)
     return image[::step, ::step].reshape(-1, 1 if image.ndim == 2 else 3)
 

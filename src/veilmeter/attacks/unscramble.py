@@ -37,7 +37,7 @@ def can_unscramble(oracle: Oracle, clear: Image, filtered: Image) -> bool:
 
 
 def unscramble(oracle: Oracle, filtered: Image) -> Image:
-    """Takes some 270 calls of the filter."""
+    """The picture with the scramble undone. Takes some 270 calls of the filter."""
     # Flat pictures show how each sample is coded.
     decoded = np.zeros_like(filtered)
     for level in range(256):

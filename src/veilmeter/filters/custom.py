@@ -30,18 +30,19 @@ class CustomFilter(Filter):
     `track`, `seed`, `run_seed`, `corners`, `whole_frame`, `previous_frame` and `state`. Its other
     parameters are its own, and settings can name them. With none, it is scored once.
 
-    >>> def darken(region, *, by: int):
-    ...     return region // by
-    >>> from veilmeter.filters import parse_settings
-    >>> print(*parse_settings(CustomFilter(darken, parameters={"by": [2, 4]})))
-    darken:by=2 darken:by=4
-
     Args:
         name: for tables and figures; by default the function's own.
         version: change it whenever the output changes, with new weights say. Without one, an
             interrupted run never reuses this filter's finished work.
         single_thread: make every call from one and the same thread.
         parameters: for each of its own, a value, several, or a range such as `"0.1:1:0.1"`.
+
+    Examples:
+        >>> def darken(region, *, by: int):
+        ...     return region // by
+        >>> own = veilmeter.CustomFilter(darken, parameters={"by": [2, 4]})
+        >>> [row.setting for row in veilmeter.evaluate(frames, boxes=boxes, filters=own).summary]
+        ['darken:by=2', 'darken:by=4']
     """
 
     cost = 20.0

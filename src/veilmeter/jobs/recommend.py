@@ -156,14 +156,14 @@ def _meets(scores: Choice, limits: Limits) -> bool:
 
 
 def _blank_meets(limits: Limits, blank: _Candidate | None, faces: FacesResult | None) -> bool:
-    """Its risk is chance and its D is 0 by construction; its P and U have to be measured."""
+    """Whether blank meets the limits. Its risk is chance and its D is 0, measured or not."""
     chance = faces.chance if faces else 0
     scores = blank.scores if blank else Choice(setting=BLANK, protection=0, utility=0, detail_max=0)
     return _meets(scores.model_copy(update={"risk_interval": (chance, chance)}), limits)
 
 
 def _portable(candidates: list[_Candidate]) -> list[_Candidate]:
-    """Without sizes in pixels, if a share of the box can stand in for them."""
+    """The candidates less those sized in pixels, if a share of the box can stand in for them."""
     has_share = any(each.share for each in candidates)
     return [each for each in candidates if not (has_share and each.pixels)]
 
@@ -195,7 +195,7 @@ def _trade_off(candidates: list[_Candidate]) -> Choice | None:
 
 
 def _too_small(faces: FacesResult, limits: Limits, candidates: list[_Candidate]) -> str | None:
-    """Says so, if only the width of the risk's interval stands in a setting's way."""
+    """A sentence that the set is too small, if only the risk's interval misses the limit."""
     people, limit = faces.face_set.people_probed, limits.max_risk
     probes = [faces.face_set.probes_filtered / people] * people
     _, at_chance = risk_interval([[faces.chance * count for count in probes]], probes)

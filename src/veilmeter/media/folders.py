@@ -125,7 +125,7 @@ def _open_sequence(folder: Path, window: Window | None) -> StillSource:
 
 
 def _check_numbering(files: Sequence[Path]) -> None:
-    """A MOT row names its image by number, so a missing image would move every later box."""
+    """Refuse a MOT sequence with a missing or stray image, which would move every later box."""
     numbers = _numbers(files)
     strays = [file for file in files if not file.stem.isdecimal()]
     if 0 < len(strays) < len(files):

@@ -101,7 +101,7 @@ def survey(path: Path, track: int) -> Survey:
 
 
 def _ends_in_partial_packet(path: Path, stream: av.VideoStream, packets: NDArray[np.void]) -> bool:
-    """For the cuts that a decoder would not report."""
+    """Whether the last packet is cut short in a way that a decoder would not report."""
     if not len(packets) or packets["broken"][-1]:
         return bool(len(packets))
     unmeasured = stream.container.format.name in ("mpegts", "mpeg", "hevc")  # No packet's length.

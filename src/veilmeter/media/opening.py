@@ -28,6 +28,11 @@ def open_source(given: SourceLike, *, window: Window | None = None) -> Source:
 
     Raises:
         InputError: the footage is missing, empty, truncated or past the limits.
+
+    Examples:
+        >>> source = veilmeter.media.open_source(frames)
+        >>> len(source), np.array_equal(next(source.read([2])), frames[2])
+        (3, True)
     """
     if window is not None:
         check_window(window)

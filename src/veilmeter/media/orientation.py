@@ -25,7 +25,7 @@ class Orientation(NamedTuple):
 
     @classmethod
     def from_display_matrix(cls, matrix: bytes) -> Self:
-        """The signs are read, since a rotation angle cannot tell a mirror from a half turn."""
+        """Read FFmpeg's matrix by its signs, since an angle cannot tell a mirror from a turn."""
         a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
         return cls(False, a < 0, d < 0) if abs(a) >= abs(b) else cls(True, c < 0, b < 0)
 

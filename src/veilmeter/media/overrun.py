@@ -28,7 +28,7 @@ def reads_past_its_end(path: Path, track: int, keyframes: Sequence[int], stop: i
 
 
 def _ends_in_slice(packet: bytes) -> bool:
-    """A message that follows the picture, such as its checksum, shows that the picture is whole."""
+    """Whether picture data comes last. A message after it, such as a checksum, proves it whole."""
     return int.from_bytes(packet.rpartition(_START_CODE)[2][:1]) >> 1 < _SLICE_TYPES
 
 

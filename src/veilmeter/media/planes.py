@@ -187,7 +187,7 @@ def planes_of(frame: av.VideoFrame) -> list[NDArray[Any]]:
 
 
 def full_chroma_planes(frame: av.VideoFrame, layout: Layout) -> list[NDArray[Any]]:
-    """Colour samples are repeated: interpolating would carry a face's colours out of its box."""
+    """The planes at full size. Colour is repeated: interpolating would carry it out of a box."""
     planes = planes_of(frame)
     return [
         plane.repeat(down, 0).repeat(across, 1)[: frame.height, : frame.width]

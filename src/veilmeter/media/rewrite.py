@@ -147,7 +147,7 @@ def _has_projection(path: Path) -> bool:
 
 
 def _return_freed_memory() -> None:
-    """glibc keeps what other threads have freed, as in finding faces: half a gigabyte at 4K."""
+    """Have glibc give back what other threads freed: half a gigabyte after a search at 4K."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 

@@ -79,7 +79,7 @@ class Sound:
 
 
 def _takes(kind: str, track: av.AudioStream) -> bool:
-    """Some containers refuse a codec only as they write their header, so one is written."""
+    """Whether a container takes the track. A trial header is written, as some refuse only then."""
     try:
         with av.open(BytesIO(), "w", kind) as trial:
             trial.add_stream_from_template(track)

@@ -94,7 +94,7 @@ def save_picture(path: Path, pixels: NDArray[Any], **options: Any) -> None:
 def _encoded(
     pixels: NDArray[Any], kind: str, options: dict[str, Any], traits: StillTraits, name: Path
 ) -> bytes:
-    """In memory, since Pillow's encoders overlook a short write to a full disk, or spin on it."""
+    """The file's bytes, made in memory: Pillow's encoders mishandle a write to a full disk."""
     file = BytesIO()
     deep = pixels.dtype == np.uint16
     if deep and kind not in _DEEP_FORMATS.get(np.atleast_3d(pixels).shape[2], ("HEIF",)):

@@ -31,7 +31,7 @@ def state_of(path: Path, format_name: str) -> State:
 
 
 def written_size(path: Path) -> int:
-    """Without the zeros at its end: room that a recorder set aside, and never filled."""
+    """A file's size less the zeros at its end: room that a recorder set aside and never filled."""
     with path.open("rb") as file:
         return _before_zeros(file, path.stat().st_size)
 
@@ -125,7 +125,7 @@ def _gif(file: BinaryIO, size: int) -> State:
 
 
 def _transport_stream(file: BinaryIO, size: int) -> State:
-    """It declares no length, but must end with a whole packet."""
+    """Check that it ends in a whole packet, since it declares no length."""
     file.seek(max(size - 408, 0))
     tail = file.read().rjust(408, b"\0")
     last_two = [(188, 376), (188, 380), (204, 408)]  # Plain, Blu-ray, and with error correction.
@@ -133,7 +133,7 @@ def _transport_stream(file: BinaryIO, size: int) -> State:
 
 
 def _program_stream(file: BinaryIO, size: int) -> State:
-    """It declares no length, but must end with a whole packet."""
+    """Check that it ends in a whole packet, since it declares no length."""
     position = 0
     while (header := file.read(14).ljust(14, b"\0"))[:3] == b"\0\0\1" and header[3] > 0xB9:
         if header[3] == 0xBA:  # The head of a pack, in MPEG-2 or in MPEG-1.

@@ -155,7 +155,7 @@ class VideoSource(Source):
 
 
 def _converts_boxes(camera: Camera) -> bool:
-    """At an odd size the converter stretches the colour planes over the whole frame."""
+    """Whether a box can be converted alone. Not at odd sizes, where FFmpeg stretches the colour."""
     layout = camera.layout
     return (
         layout.is_yuv

@@ -7,7 +7,7 @@ from veilmeter.core.images import Image
 
 
 def grey_stack(outputs: Image) -> Image:
-    """From contiguous RGB."""
+    """A stack of contiguous RGB pictures, in grey."""
     greys = np.empty(outputs.shape[:-1], np.uint8)
     _mix(outputs.reshape(-1), greys.reshape(-1))
     return greys

@@ -10,6 +10,11 @@ def protection(a: Image, b: Image) -> float:
 
     `a` and `b` are uint8 arrays of one shape, grey or RGB. P compares colours, not identity: a
     picture that is only darkened scores high.
+
+    Examples:
+        >>> grey = np.full((16, 16), 100, np.uint8)
+        >>> veilmeter.protection(grey, grey), veilmeter.protection(grey, grey - 1)
+        (0.0, 1.0)
     """
     return float(_checked(a, b).protection(b[None])[0])
 
@@ -20,6 +25,11 @@ def utility(a: Image, b: Image) -> float:
     It equals scikit-image's `structural_similarity` with `gaussian_weights=True,
     use_sample_covariance=False, data_range=255`. Along an axis under 11 pixels the window is cut
     to the longest odd length that fits.
+
+    Examples:
+        >>> picture = rng.integers(0, 256, (32, 32), np.uint8)
+        >>> round(veilmeter.utility(picture, picture), 2), veilmeter.utility(picture, ~picture) < 0
+        (1.0, True)
     """
     return float(_checked(a, b).utility(b[None])[0])
 
@@ -28,6 +38,11 @@ def detail(a: Image, b: Image) -> float:
     """Detail D, from 0 to 1: how much of the identifying structure of `a` survives in `b`.
 
     A high D shows that a filter failed. A low D does not prove anonymity.
+
+    Examples:
+        >>> picture = rng.integers(0, 256, (32, 32), np.uint8)
+        >>> [round(veilmeter.detail(picture, b), 2) for b in (~picture, np.zeros_like(picture))]
+        [1.0, 0.0]
     """
     return float(_checked(a, b).detail(b[None])[0])
 

@@ -121,7 +121,7 @@ def _row_looks(rows: Sequence[FacesRow]) -> list[tuple[FacesRow, str, Look]]:
 
 
 def cmc(result: FacesResult, rows: Sequence[FacesRow], *, naive: bool) -> Panel:
-    """`rows` begins with the clear one."""
+    """Plot each row's cumulative match curve. `rows` begins with the clear one."""
     who = "naive attacker" if naive else "best attacker"
     panel = Panel(f"CMC, {who}{result.clear.mark}", "Rank", "Named within the rank")
     for row, name, look in _row_looks(rows):

@@ -57,7 +57,10 @@ class Tile:
 
 
 def draw_previews(page: Page, rows: Sequence[SummaryRow], box_side: int) -> None:
-    """`box_side` is the shorter side of a typical box, since a size in pixels does not scale."""
+    """Show each filter at work on a patch of the footage, or on the demo portrait.
+
+    `box_side` is the shorter side of a typical box, since a size in pixels does not scale.
+    """
     shown = [row for row in rows if row.origin == "filter"]
     # A patch comes without its frame, and the portrait without earlier ones.
     served = Need.NOTHING if page.patches else ~FOOTAGE
@@ -138,7 +141,7 @@ def _untouched(context: Context) -> Tile:
 
 
 def _tiles(context: Context, settings: Sequence[Setting]) -> list[Tile]:
-    """Nothing where a user's filter cannot take the patch: the run's scores still stand."""
+    """The patch under each setting, or nothing if a user's filter refuses the patch."""
     keys = [(each.parameters, each.strength(min(context.region.shape[:2]))) for each in settings]
     distinct = dict(zip(keys, settings, strict=True))
     try:

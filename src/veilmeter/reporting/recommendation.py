@@ -5,7 +5,7 @@ from veilmeter.results.recommend import NOT_TESTED, Recommendation
 
 
 def draw_recommendation(page: Page, advice: Recommendation) -> None:
-    """Never green: even a tested setting is only as safe as the attackers were strong."""
+    """Add the advice as a callout, never green: a test is only as good as its attackers."""
     command = [rich('<code class="command">{}</code>', advice.command)] if advice.command else []
     doubtful = not advice.identity_tested or advice.too_small
     page.callout(

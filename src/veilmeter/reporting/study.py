@@ -160,7 +160,7 @@ def _bars(
     groups: _Groups,
     styles: Mapping[str, Look],
 ) -> Panel:
-    """Nawaz's Fig. 6. A marker on each bar tells the settings apart in grey."""
+    """Plot mean ratings as bars (Nawaz's Fig. 6), with markers that tell them apart in grey."""
     panel = Panel(title, "", f"Mean {question} rating")
     panel.description = f"{title}: mean {question} ratings"
     step = min(0.7 / len(styles), 0.18)

@@ -52,7 +52,7 @@ def curve_name(row: SummaryRow | FacesRow) -> str:
 
 
 def candidates(rows: Iterable[SummaryRow]) -> list[SummaryRow]:
-    """Rows that can be a good trade-off: the others still show the target whole."""
+    """The rows that can be a good trade-off, without those that show the target whole."""
     return [row for row in rows if row.origin != "thermal" and not why_no_cover(row.filter)]
 
 

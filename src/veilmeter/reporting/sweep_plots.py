@@ -48,7 +48,7 @@ def against_strength(
 
 
 def by_setting(rows: Sequence[SummaryRow], score: Score, looks: Looks) -> Panel:
-    """For settings that lie on no curve: the mean with its interval, and the worst case."""
+    """Plot the mean, interval and worst case of settings that lie on no curve."""
     names = [label(row.setting, 20) for row in rows]
     left = 0.2 + 0.068 * max(map(len, names))
     panel = Panel(score.name.title(), score.label, "", height=0.2 + 0.22 * len(rows), left=left)

@@ -28,7 +28,7 @@ class StoredModel(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
     def to_json(self) -> str:
-        """Not by pydantic, which refuses a file name that is not UTF-8."""
+        """The model as JSON, by the standard library: pydantic refuses names that are not UTF-8."""
         return json.dumps(self.model_dump(mode="json"), indent=1, allow_nan=False) + "\n"
 
     @classmethod

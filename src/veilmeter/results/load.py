@@ -18,6 +18,11 @@ def load_result(path: str | PathLike[str]) -> Result:
 
     Raises:
         InputError: the file is missing, damaged, or from a newer Veilmeter.
+
+    Examples:
+        >>> _ = veilmeter.evaluate(frames, boxes=boxes, filters="blank", out="scores")
+        >>> [row["setting"] for row in veilmeter.load_result("scores").rows()]
+        ['blank']
     """
     file = Path(path, Result.FILE) if Path(path).is_dir() else Path(path)
     try:

@@ -19,7 +19,7 @@ _ROUNDING_VARIANCE = 1 / 12
 
 
 def mean_opinion(votes: Floats) -> Opinion:
-    """Of one stimulus. Student's t, since panels are often too small for the usual 1.96."""
+    """The mean vote on one stimulus. Its interval is Student's, since panels are often small."""
     cast = votes[~np.isnan(votes)]
     count = len(cast)
     mean = float(cast.mean()) if count else None

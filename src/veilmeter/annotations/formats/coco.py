@@ -97,7 +97,7 @@ def read(data: Any, request: ReadRequest) -> FileBoxes:
 
 
 def _result_images(results: list[_Annotation], request: ReadRequest) -> list[_Image]:
-    """Results name no image, but an id may be its file's stem, as in COCO's own twelve digits."""
+    """Images for results that list none, named by id: in COCO an id is its file's stem."""
     footage = request.footage
     if results and footage and footage.image_names is None and request.frame_count != 1:
         raise InputError(

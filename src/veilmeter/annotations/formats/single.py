@@ -84,7 +84,7 @@ def _are_corners(table: TextTable, quads: list[list[float]], request: ReadReques
 
 
 def _check_length(table: TextTable, request: ReadRequest) -> None:
-    """Rows carry no frame number, so a short file might belong anywhere in the footage."""
+    """Refuse a file with fewer rows than frames: with no frame numbers, they could lie anywhere."""
     frames = request.options.frames
     placed = request.options.frame_offset or (frames and frames[-1] < len(table))
     if request.frame_count and len(table) < request.frame_count and not placed:

@@ -12,7 +12,7 @@ from veilmeter.core.errors import InputError
 
 
 def read(roots: Iterable[tuple[str, Node]], request: ReadRequest) -> FileBoxes:
-    """`roots` has each file's name and content."""
+    """Read the objects in `roots`, which has each file's name and content."""
     known = {image_stem(name) for name in (request.footage and request.footage.image_names) or ()}
     named = []
     for name, root in roots:

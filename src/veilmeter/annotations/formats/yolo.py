@@ -30,7 +30,7 @@ class _Row(NamedTuple):
 
 
 def read(tables: Mapping[str, TextTable | None], request: ReadRequest) -> FileBoxes:
-    """`tables` has each file's rows by its name, and None for an empty file."""
+    """Read the labels in `tables`: each file's rows by its name, or None for an empty file."""
     found = [
         _Row(table, image, line, [table.number(cell, line) for cell in cells])
         for image, table in tables.items()

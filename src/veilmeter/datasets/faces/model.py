@@ -61,6 +61,6 @@ def still_files(folder: Path) -> list[Path]:
 
 
 def eye_pixels(numbers: Sequence[float]) -> EyePixels:
-    """Data sets differ on whose left they mean, so the eyes are put in the picture's order."""
+    """Two eyes in the picture's order, since data sets differ on whose left they mean."""
     left, right = sorted([(numbers[0], numbers[1]), (numbers[2], numbers[3])])
     return (*left, *right)

@@ -23,7 +23,7 @@ _EYE_FILE = re.compile(r".*coords.*|(all|.*annotations?)\.txt", re.I)
 
 
 def read_feret(folder: Path, files: list[Path], eyes: Path | None) -> FaceSet:
-    """`fa` is the gallery and `fb` the probes, as in the paper."""
+    """Read FERET. `fa` is the gallery and `fb` the probes, as in the paper."""
     face_set = FaceSet(folder.name, "feret", inputs=[folder])
     for file, match in _named(face_set, files, FERET):
         pose = (match[2] or match[3]).lower()
@@ -37,7 +37,10 @@ def read_feret(folder: Path, files: list[Path], eyes: Path | None) -> FaceSet:
 def read_scface(
     folder: Path, files: list[Path], eyes: Path | None, distance: str | None
 ) -> FaceSet:
-    """The frontal mugshots are the gallery, and the five visible-light cameras the probes."""
+    """Read SCface.
+
+    The frontal mugshots are the gallery, and the five visible-light cameras the probes.
+    """
     wanted = None if distance is None else DISTANCES.get(distance.lower(), distance)
     if distance is not None and wanted not in DISTANCES.values():
         raise unknown_name("distance", distance, DISTANCES)
@@ -59,7 +62,7 @@ def read_scface(
 def _named(
     face_set: FaceSet, files: list[Path], pattern: re.Pattern[str]
 ) -> Iterator[tuple[Path, re.Match[str]]]:
-    """Each name once, since these sets ship copies in several folders."""
+    """The files that fit the pattern, each name once: these sets ship copies in several folders."""
     seen = set()
     for file in files:
         match = pattern.fullmatch(file.stem)
@@ -116,7 +119,7 @@ def _colour_feret_eyes(path: Path) -> dict[str, EyePixels]:
 
 
 def read_chokepoint(folder: Path, files: list[Path], eyes: Path | None) -> FaceSet:
-    """Each person's first sequence is their gallery: neighbouring frames are near copies."""
+    """Read ChokePoint. A person's first sequence is their gallery, as its frames are alike."""
     place = eyes or folder
     truths = [f for f in visible_files(place) if f.suffix.lower() == ".xml"] or [place]
     frames = {(f.parent.name.upper(), int(f.stem)): f for f in files if f.stem.isdecimal()}

@@ -89,7 +89,7 @@ class ChunkScorer:
         self._states: dict[int, dict[object, Any]] = {}
 
     def __call__(self, chunk: Chunk) -> Arrays:
-        """`scores` is (box, column, score). NaN marks what could not be scored."""
+        """Score a chunk as `scores`, which is (box, column, score) and NaN where unscored."""
         sequence = self._sequences[chunk.sequence]
         settings = self._settings[chunk.columns.start : chunk.columns.stop]
         targets, needs = sequence.targets, needs_of(settings)
@@ -116,8 +116,9 @@ class ChunkScorer:
 
 
 def _turn_to_decode(targets: ScoredBoxes, rows: range) -> AbstractContextManager[object]:
-    """Chunks that start after one keyframe take turns, so that each goes on where the last stopped.
+    """A lock for decoding these rows.
 
+    Chunks that start after one keyframe take turns, so that each goes on where the last stopped.
     They cut out all their regions first, and score them while the next chunk decodes.
     """
     keyframes = targets.source.keyframes

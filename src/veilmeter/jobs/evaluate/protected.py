@@ -14,7 +14,9 @@ from veilmeter.vision.align.comparison import Match
 
 
 class ProtectedFootage(Partner):
-    """Boxes in frames that it dropped, or outside its picture, are left unscored.
+    """Another tool's output, as a partner of the footage that it was made from.
+
+    Boxes in frames that it dropped, or outside its picture, are left unscored.
 
     Raises:
         InputError: it cannot be read, or cannot be lined up with the targets' footage.

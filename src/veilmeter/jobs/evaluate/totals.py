@@ -20,9 +20,10 @@ TIMELINE_STEPS = 300
 
 
 class Totals:
-    """Takes box scores in row order. Its columns are the settings, then each filter's mean.
+    """Sums up one sequence's scores as they come.
 
-    `filters` lists, for each filter, its columns among the settings.
+    Takes box scores in row order. Its columns are the settings, then each filter's mean. `filters`
+    lists, for each filter, its columns among the settings.
     """
 
     def __init__(

@@ -50,7 +50,10 @@ class Attack:
     _clear: Kept[Matcher] = field(default_factory=Kept)
 
     def __call__(self, index: int) -> Arrays:
-        """`rank1` is (recogniser, attacker, probe); `cmc` and `tar` begin alike."""
+        """Attack the faces under one treatment.
+
+        `rank1` is (recogniser, attacker, probe); `cmc` and `tar` begin alike.
+        """
         treatment, located = self.treatments[index], self.scenes.located
         probes, ranks = located.probes, cmc_ranks(located.people)
         knowledge = _Knowledge() if treatment is None else self._learn(treatment)

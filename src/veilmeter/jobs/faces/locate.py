@@ -162,7 +162,7 @@ def _usable(face_set: FaceSet, seen: Arrays, copies: set[int]) -> list[int]:
 
 @dataclass(frozen=True)
 class _Locator:
-    """The chunk function."""
+    """Finds the face in each picture of a chunk."""
 
     pictures: list[FacePicture]
     window: Window | None

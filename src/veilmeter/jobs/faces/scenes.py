@@ -73,7 +73,10 @@ class Scenes:
         return Scene(row, image, around[:2], before, after, protected)
 
     def oracles(self, treatment: Treatment) -> list[Callable[[int], Oracle]]:
-        """The filter with the right seed, or the right frame. A key drawn from both is a secret."""
+        """Ways for an attacker to run the filter: knowing the seed, or knowing the frame.
+
+        None knows both, since a key that is drawn from both is a secret.
+        """
         if not isinstance(treatment, Setting) or treatment.filter.needs not in Need.PLACE:
             return []
 
@@ -86,7 +89,7 @@ class Scenes:
         return [partial(partial, run, knows_frame) for knows_frame in (False, True)]
 
     def _output(self, tool: ToolOutput, row: int) -> Image | None:
-        """None unless it is there, readable, and lines up with the original."""
+        """The tool's version of a picture; None if it is missing, unreadable or unrelated."""
         file, located = tool.files[row], self.located
         if file is None:
             return None

@@ -101,14 +101,14 @@ def _box_around(eyes: Floats) -> Floats:
 
 
 def _prominence(faces: Detections, image: Image) -> Floats:
-    """Large, sure and central."""
+    """How much each face stands out, by being large, surely found and central."""
     centres = (faces.xywh[:, :2] + faces.xywh[:, 2:] / 2) / image.shape[1::-1]
     return np.asarray(faces.xywh[:, 2] * faces.score * (1 - np.linalg.norm(centres - 0.5, axis=1)))
 
 
 @dataclass(frozen=True)
 class _OfOneSize(ViolaJones):
-    """Skips the small scales, which take nearly all the time and cannot match a known face."""
+    """Viola-Jones for a face of known size. It skips the small scales, which are the slow ones."""
 
     side: float = 0
 

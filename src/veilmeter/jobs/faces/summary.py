@@ -19,7 +19,7 @@ SIZE_BANDS = (0, 12, 24, 48, 96)
 
 
 class Summary:
-    """`clear` is the outcome of the clear faces, which the others are compared with."""
+    """Makes each treatment's row, by comparing its outcome with that of the `clear` faces."""
 
     def __init__(
         self,

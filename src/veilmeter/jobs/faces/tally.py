@@ -24,7 +24,7 @@ def supported_far(people: int, people_probed: int) -> float | None:
 
 
 class Tally:
-    """Keeps each probe's rank, and only the impostors' scores that can set the threshold."""
+    """Counts an attack's ranks and accepts, keeping only the impostors near the threshold."""
 
     def __init__(self, probes: int, people: int, far: float | None) -> None:
         self._false_accepts = (far or 0) * probes * (people - 1)
@@ -33,7 +33,7 @@ class Tally:
         self._above, self._threshold, self._on = np.empty(0), -np.inf, 0
 
     def add(self, similarity: Floats, person: NDArray[np.intp]) -> None:
-        """`similarity` is (probe, person), and `person` whose each probe is."""
+        """Count a block: `similarity` is (probe, person), and `person` whose each probe is."""
         is_own = np.arange(similarity.shape[1]) == person[:, None]
         own = similarity[is_own]
         better = (similarity > own[:, None] + TIED).sum(axis=1)
@@ -52,7 +52,7 @@ class Tally:
         return np.asarray(np.clip((np.array(ranks)[:, None] - better) / tied, 0, 1))
 
     def true_accept_rate(self) -> float:
-        """Scores on the threshold are accepted by lot, so that the false accept rate is exact."""
+        """The share of probes accepted. Ties go by lot, so that the false accept rate is exact."""
         own = np.hstack(self._blocks)[2]
         lot = (self._false_accepts - len(self._above)) / self._on
         return float((own > self._threshold).mean() + lot * (own == self._threshold).mean())

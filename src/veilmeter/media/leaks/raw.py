@@ -17,7 +17,7 @@ _CHANGE = 0x55
 
 
 def ends_in_unread_bytes(path: Path, last_keyframe: int, last_packet: int) -> bool:
-    """Both numbers count the track's packets from 0."""
+    """Whether the last bytes make no difference to the picture. Packets are counted from 0."""
     as_it_is, changed = (
         _checksum(path, range(last_keyframe, last_packet + 1), change) for change in (0, _CHANGE)
     )

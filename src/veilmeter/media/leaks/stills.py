@@ -64,7 +64,7 @@ def _walk_bmp(image: ImageFile, data: Data, found: Contents) -> None:
 
 
 def _walk_netpbm(image: ImageFile, data: Data, found: Contents) -> None:
-    """The format lets other pictures follow the first, and viewers leave them out."""
+    """Report comments, and pictures after the first, which viewers leave out."""
     start, kind = image.tile[0].offset, data[:2]
     for comment in re.findall(rb"#(.*)", data[:start]):
         found.add_text("comment", comment)

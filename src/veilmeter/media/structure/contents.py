@@ -37,7 +37,7 @@ class Contents:
     texts: set[tuple[str, str]] = field(default_factory=set)
 
     def add(self, kind: str, detail: str) -> None:
-        """Each kind is reported once."""
+        """Report a leak, unless one of its kind is there already."""
         if not self.has(kind):
             self.leaks.append(FoundLeak(kind, detail))
 

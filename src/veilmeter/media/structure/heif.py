@@ -125,7 +125,7 @@ def _check_picture(item: _Item, content: bytes, found: Contents) -> None:
 
 
 def _check_crops(item: _Item, content: bytes, tiles: list[_Item], found: Contents) -> None:
-    """The codec, a grid of tiles and a clean aperture can each leave a part of a picture out."""
+    """Report pixels that the codec, a grid of tiles or a clean aperture leaves out."""
     if item.kind == b"hvc1":
         coded = _coded_size(item.properties.get(b"hvcC", b""))
         found.add_crop(coded, _as_padded(item.size), *LARGEST_BLOCKS["hevc"])

@@ -32,7 +32,7 @@ _START_OF_CODESTREAM, _START_OF_TILE, _JP2_COMMENT = b"\xff\x4f", b"\xff\x90", b
 
 
 def walk_jpeg(data: Data, found: Contents) -> None:
-    """Segments are stepped over, so a thumbnail's end is not taken for the picture's."""
+    """Report a JPEG's extras, segment by segment, so that a thumbnail's end is not its end."""
     if data[:2] != _START_OF_IMAGE:
         found.add_trailer(data, 0)
         return

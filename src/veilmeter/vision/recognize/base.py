@@ -68,7 +68,7 @@ class Recognizer(ABC):
 
     @abstractmethod
     def train(self, gallery: Features, people: NDArray[np.intp]) -> Matcher:
-        """`people` numbers each gallery picture's person from 0."""
+        """Learn a gallery, and give its matcher. `people` numbers each picture's person from 0."""
 
 
 def unit_rows(vectors: Features) -> NDArray[np.float64]:

@@ -164,7 +164,7 @@ class UsersEmbedder(Embedder):
 
 
 def _checked(name: str, vectors: Sequence[ArrayLike]) -> NDArray[np.float32]:
-    """A NaN would lose every match, and so pass for privacy."""
+    """The vectors as rows, which must be finite: a NaN loses every match and passes for privacy."""
     try:
         rows = np.array(vectors, np.float32).reshape(len(vectors), -1)
     except (TypeError, ValueError):

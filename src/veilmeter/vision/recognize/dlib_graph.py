@@ -25,7 +25,7 @@ _LEVELS = ((32, 3), (64, 4), (128, 3), (256, 3), (256, 1))
 
 
 def weights_path() -> Path:
-    """Found without importing the package, which needs the retired `pkg_resources`."""
+    """The weights file, found without importing its package, which needs `pkg_resources`."""
     require_extra("dlib", _PACKAGE)
     spec = find_spec(_PACKAGE)
     assert spec is not None and spec.origin is not None
