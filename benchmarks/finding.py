@@ -1,113 +1,98 @@
-"""How much of the labelled people and plates the detectors cover, one picture at a time.
+"""How much of the labelled plates and people `veilmeter apply` covers, with its default settings.
 
-    python -m benchmarks.finding [people motion plates false-plates audit] [--half even]
+    python -m benchmarks.finding [plates coco streets ...] [--half first]
 
-Set VEILMETER_TEST_DATA. The settings were chosen on the even half of each set, so the odd half is
-the one to publish. A target is covered if `COVERED` of its true box lies under a found box with its
-margin. Seconds are CPU seconds a picture.
+Set VEILMETER_TEST_DATA. The settings were chosen on the first half of each set, so the second is
+the one to publish. A target is covered if `COVERED` of its true box is black in the output.
 """
 
 import argparse
-import time
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import cv2
 import numpy as np
 
+import veilmeter
 from benchmarks import finding_sets as sets
-from benchmarks.finding_sets import mask_of, shares_covered
 from benchmarks.timing import data, header, row
 from veilmeter.media import open_source
-from veilmeter.vision.detect.detr import Detr
-from veilmeter.vision.detect.motion import background_of, sample_numbers
-from veilmeter.vision.detect.plates import PlateFinder
 
 COVERED = 0.8
-PERSON_MARGIN, PLATE_MARGIN = 0.15, 0.3
 SHORTEST_PERSON = 50
-FRAMES = 20
+#: The highest level of a black pixel that went through a video's colour conversion.
+BLACK = 2
 
 
-def coverage_header():
-    header("set", "targets", "covered", "half covered", "% of picture", "pictures touched", "s")
-
-
-def coverage(name, pictures, find, margin):
-    shares, areas, seconds = [], [], []
-    for image, true in pictures:
-        start = time.process_time()
-        found = find(image)
-        seconds.append(time.process_time() - start)
-        mask = mask_of(image, found.xywh, margin)
-        shares += shares_covered(mask, true)
-        areas.append(100 * mask.mean())
+def coverage(name, results, shortest=0):
+    """Prints a row from (original, output, true boxes) for each picture."""
+    shares, areas = [], []
+    for image, output, true in results:
+        black = output.max(axis=2) <= BLACK
+        shares += sets.shares_covered(black, true[true[:, 3] >= shortest])
+        areas.append(100 * np.mean(black & (image.max(axis=2) > BLACK)))
     counts = [np.count_nonzero(np.array(shares) >= least) for least in (COVERED, 0.5)]
-    touched = f"{np.count_nonzero(areas)} of {len(areas)}"
-    row(name, len(shares), *counts, np.mean(areas), touched, np.mean(seconds))
+    row(name, len(shares), *counts, np.mean(areas), f"{np.count_nonzero(areas)} of {len(areas)}")
 
 
-def tall(pictures):
-    return ((image, true[true[:, 3] >= SHORTEST_PERSON]) for image, true in pictures)
+def covered_photos(pictures, **options):
+    for image, true in pictures:
+        yield image, veilmeter.apply([image], allow_empty=True, jobs=1, **options).frames[0], true
 
 
-def people(half):
-    detr = Detr()
-    streets = {name: sets.street(name, half, FRAMES) for name in sets.STREETS}
-    coverage_header()
-    for name, pictures in {"COCO": sets.coco(half, sets.PERSON), **streets}.items():
-        coverage(name, tall(pictures), lambda image: detr(image).of_kind("people"), PERSON_MARGIN)
-
-
-def motion(half):
-    coverage_header()
-    for name in "PETS09-S2L1", "TUD-Campus":
-        source = open_source(data(name) / sets.STREETS[name][0])
-        background = background_of(source.read(sample_numbers(len(source))))
-        coverage(name, tall(sets.street(name, half, FRAMES)), background, PERSON_MARGIN)
+def covered_street(name, half, find):
+    """The whole video is covered, and one half of its frames is judged."""
+    footage, labels = (data(name) / part for part in sets.STREETS[name])
+    source, true = open_source(footage), veilmeter.read_boxes(labels)
+    frames = range(half * len(source) // 2, (half + 1) * len(source) // 2)
+    with TemporaryDirectory() as folder:
+        out = Path(folder, "out.mkv")
+        veilmeter.apply(footage, out, find=find, crf=0, jobs=1)
+        pairs = zip(frames, source.read(frames), open_source(out).read(frames), strict=True)
+        yield from ((image, output, true.xywh[true.frame == n]) for n, image, output in pairs)
 
 
 def plates(half):
-    coverage_header()
-    coverage("Plates", sets.plates(half), PlateFinder(), PLATE_MARGIN)
+    coverage("Plates", covered_photos(sets.plates(half)))
+
+
+def hard_plates(half):
     for change in sets.close_up, sets.tilted:
         pictures = (change(*pair) for pair in sets.plates(half))
-        coverage(f"Plates, {change.__name__}", pictures, PlateFinder(), PLATE_MARGIN)
+        coverage(f"Plates, {change.__name__}", covered_photos(pictures))
 
 
 def false_plates(half):
-    coverage_header()
-    coverage("WIDER", sets.wider(half), PlateFinder(), PLATE_MARGIN)
     pictures = sets.coco(half, sets.VEHICLES, present=False)
-    coverage("COCO without vehicles", pictures, PlateFinder(), PLATE_MARGIN)
+    coverage("COCO without vehicles, plates", covered_photos(pictures, find="plates"))
 
 
-def audit(half):
-    """In how many photos the thorough search reads a plate, before and after covering."""
-    usual, thorough, detr = PlateFinder(), PlateFinder(thorough=True), PlateFinder().vehicles
-    counts = []
-    for image, true in sets.plates(half):
-        vehicles = detr(image).of_kind("vehicles")
-        mask = mask_of(image, usual(image, vehicles).xywh, PLATE_MARGIN)
-        covered = np.where(mask[..., None], 0, image)
-        counts.append([thorough.readable(image, true[0])])
-        for shown in image, covered:
-            read = [box for box in thorough(shown, vehicles).xywh if thorough.readable(shown, box)]
-            counts[-1] += [bool(read), (mask_of(image, read) & mask_of(image, true)).any()]
-    header(
-        "photos", "true box readable", "fail", "by the labelled plate", "fail once covered", "by it"
-    )
-    row(len(counts), *np.sum(counts, axis=0))
+def coco(half):
+    results = covered_photos(sets.coco(half, sets.PERSON), find="people")
+    coverage("COCO, people", results, SHORTEST_PERSON)
+
+
+def streets(half):
+    for name in sets.STREETS:
+        coverage(f"{name}, people", covered_street(name, half, "people"), SHORTEST_PERSON)
+
+
+def motion(half):
+    for name in "PETS09-S2L1", "TUD-Campus":
+        coverage(f"{name}, motion", covered_street(name, half, "motion"), SHORTEST_PERSON)
 
 
 PARTS = {
-    part.__name__.replace("_", "-"): part for part in (people, motion, plates, false_plates, audit)
+    part.__name__.replace("_", "-"): part
+    for part in (plates, hard_plates, false_plates, coco, streets, motion)
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS))
-    parser.add_argument("--half", choices=["even", "odd"], default="odd")
+    parser.add_argument("--half", choices=["first", "second"], default="second")
     arguments = parser.parse_args()
-    cv2.setNumThreads(1)
+    logging.getLogger("veilmeter").setLevel(logging.ERROR)
+    header("Set", "Targets", "Covered", "Half covered", "% of the picture", "Pictures touched")
     for name in arguments.parts:
-        print(f"\n## {name}")
-        PARTS[name](int(arguments.half == "odd"))
+        PARTS[name](int(arguments.half == "second"))

@@ -11,8 +11,6 @@ import cv2
 import numpy as np
 
 from benchmarks.timing import data
-from veilmeter.annotations import read_boxes
-from veilmeter.media import open_source
 
 STREETS = {
     "PETS09-S2L1": ("video.avi", "boxes.xml"),
@@ -38,17 +36,6 @@ def coco(half, classes, *, present=True):
         if bool(rows) == present:
             true = np.reshape([row["bbox"] for row in rows if not row["iscrowd"]], (-1, 4))
             yield picture(data("COCO/images") / photo["file_name"]), true
-
-
-def street(name, half, count):
-    """`count` frames, evenly spread. The odd half's lie midway between the even half's."""
-    footage, labels = (data(name) / part for part in STREETS[name])
-    source = open_source(footage)
-    boxes = read_boxes(labels)
-    spread = np.linspace(0, len(source) - 2, 2 * count)[half::2]
-    numbers = [int(number) // 2 * 2 + half for number in spread]
-    for number, image in zip(numbers, source.read(numbers), strict=True):
-        yield image, boxes.xywh[boxes.frame == number]
 
 
 def plates(half):
@@ -78,24 +65,10 @@ def tilted(image, true):
     )
 
 
-def wider(half):
-    """Crowds, with banners and printed shirts. Their few plates are not labelled."""
-    for path in sorted(data("WIDER/images").glob("*/*"))[half::2]:
-        yield picture(path), np.empty((0, 4))
-
-
-def mask_of(image, xywh, margin=0.0):
-    """The pixels in these boxes, each grown by a share of its shorter side as `apply` does."""
-    mask = np.zeros(image.shape[:2], bool)
-    for x, y, w, h in xywh:
-        reach = margin * min(w, h)
-        left, top, right, bottom = np.maximum(
-            np.rint([x - reach, y - reach, x + w + reach, y + h + reach]).astype(int), 0
-        )
-        mask[top:bottom, left:right] = True
-    return mask
-
-
 def shares_covered(mask, true):
-    """Of each true box that reaches into the picture."""
-    return [mask[own].mean() for box in true if (own := mask_of(mask, [box])).any()]
+    """For each true box that reaches into the picture, the share that lies under the mask."""
+    corners = np.maximum(np.rint(np.hstack([true[:, :2], true[:, :2] + true[:, 2:]])), 0).astype(
+        int
+    )
+    parts = (mask[top:bottom, left:right] for left, top, right, bottom in corners)
+    return [part.mean() for part in parts if part.size]
