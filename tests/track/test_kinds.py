@@ -8,8 +8,10 @@ import pytest
 from PIL import Image
 
 import veilmeter
+from veilmeter.core.errors import InputError
 from veilmeter.vision.detect import Detections, Detector
 from veilmeter.vision.kinds import KINDS, Kind
+from veilmeter.vision.models import Model
 
 COLOURS = {"flags": (255, 0, 0), "signs": (0, 0, 255)}
 searched = []
@@ -72,3 +74,68 @@ def test_a_costly_kind_is_searched_in_its_turn_and_at_the_ends_of_shots(jobs, mo
 def test_each_unrelated_picture_is_searched_for_a_costly_kind(monkeypatch):
     monkeypatch.setitem(KINDS, "flags", replace(KINDS["flags"], every=1))
     assert veilmeter.track(film(), find="flags", link=False).frame.tolist() == list(range(12))
+
+
+def test_a_kind_that_checks_another_is_at_hand_between_its_searches(monkeypatch):
+    def only_beside_a_sign(detector, image, found, options):
+        return found.of_kind("flags")[: len(found.of_kind("signs"))]
+
+    checked = replace(KINDS["flags"], check=only_beside_a_sign, checked_by=("signs",))
+    monkeypatch.setitem(KINDS, "flags", checked)
+    monkeypatch.setitem(KINDS, "signs", replace(KINDS["signs"], every=1))
+    frames = film(30)
+    frames[10:20, 60:80, 120:140] = 120
+    tracks = veilmeter.track(frames, find="flags", link=True)
+    assert set(tracks.label) == {"flags"}
+    assert tracks.frame[~np.isnan(tracks.score)].tolist() == [*range(10), *range(20, 30)]
+
+
+def two_kinds(image):
+    return {"faces": [(10, 10, 20, 20)], "plates": [(90, 60, 40, 10, 0.9)]}
+
+
+def test_a_function_that_declares_its_kinds_replaces_their_detectors(monkeypatch):
+    monkeypatch.setattr(Model, "path", None)
+    monkeypatch.setattr(two_kinds, "kinds", ("faces", "plates"), raising=False)
+    tracks = veilmeter.track(film(1), detector=two_kinds)
+    assert dict(zip(tracks.label, tracks.xywh[:, 0], strict=True)) == {"faces": 10, "plates": 90}
+    assert veilmeter.track(film(1), detector=two_kinds, find="plates").label.tolist() == ["plates"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"find": "plate"}, "plates"),
+        ({"find": "faces", "detector": two_kinds}, r"kinds = \['faces', 'plates'\]"),
+        ({"find": "flags", "detector": two_kinds}, "Add --find faces"),
+        ({"detector": "missing.onnx"}, "missing.onnx"),
+    ],
+)
+def test_a_search_that_cannot_be_made_names_the_mend(options, message):
+    with pytest.raises(InputError, match=message):
+        veilmeter.track(film(1), **options)
+
+
+def street(pan):
+    """A white block walks over a textured scene."""
+    noise = np.random.default_rng(0).integers(0, 160, (30, 100, 3), np.uint8)
+    scene = cv2.resize(noise, (600, 180), interpolation=cv2.INTER_CUBIC)
+    frames = np.array([scene[:, pan * n : pan * n + 240] for n in range(20)])
+    for number, frame in enumerate(frames):
+        frame[60:120, 10 * number : 10 * number + 24] = 255
+    return frames
+
+
+def test_motion_needs_no_model_and_covers_what_moves(monkeypatch):
+    monkeypatch.setattr(Model, "path", None)
+    covered = np.array(veilmeter.apply(street(pan=0), find="motion", link=True).frames)
+    assert not (covered == 255).all(axis=3).any()
+    assert (covered == street(pan=0)).mean() > 0.8
+
+
+@pytest.mark.parametrize(
+    ("frames", "cause"), [(street(6), "camera moves"), (film(2), "fewer than")]
+)
+def test_motion_refuses_footage_without_a_background(frames, cause):
+    with pytest.raises(InputError, match=f"{cause}.*Leave motion out"):
+        veilmeter.track(frames, find="motion")

@@ -1,47 +1,55 @@
 """Keeps covering the place where a target was seen on its carrier, such as a plate on its car."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.boxes import Boxes
-from veilmeter.core.geometry import Floats, grown, interpolated, intersections
+from veilmeter.core.geometry import Floats, grown, interpolated, intersections, iou
 
 #: A target is on a carrier if this share of it lies in the carrier's box.
 ON_CARRIER = 0.8
-#: A place is covered already if this share of it lies in a box of the same frame.
-COVERED = 0.5
+#: Tracks whose boxes on one carrier have a larger IoU are at one place.
+SAME_PLACE = 0.2
+#: Every place with a score of `PLAIN` is kept. Doubtful ones are kept only up to `USUAL_PLACES`, a
+#: car's front and back: over minutes, every part of a parked car is mistaken once.
+PLAIN, USUAL_PLACES = 0.7, 2
 #: A carrier's box wobbles, so the place gets this share of the carrier's shorter side all round.
 WOBBLE = 0.03
 
 
 def carried(targets: Boxes, carriers: Boxes) -> Boxes:
-    """The tracks of `targets`, each continued for as long as its carrier is tracked.
+    """`targets`, with rows added at their places for as long as their carriers are tracked.
 
-    Both are in frame order. The added rows have a NaN score.
+    Both are in frame order. An added row has a NaN score, and the id of the first track there.
     """
     seen = targets[~np.isnan(targets.score)]
-    carrier_rows = np.array([*_carrier_rows(seen, carriers)], np.int64)
-    seen, under = seen[carrier_rows >= 0], carriers[carrier_rows[carrier_rows >= 0]]
-    present: dict[int, dict[int, Floats]] = defaultdict(dict)
-    for frame, track, box in zip(targets.frame, targets.track, targets.xywh, strict=True):
-        present[frame][track] = box
+    rows = np.fromiter(_carrier_rows(seen, carriers), np.int64)
+    seen, under = seen[rows >= 0], carriers[rows[rows >= 0]]
+    on_own = _on_usual_carrier(seen.track, under.track)
+    seen, under = seen[on_own], under[on_own]
+    corner, scale = _corner_and_scale(under)
+    in_shares = replace(seen, xywh=(seen.xywh - corner) / scale)
     parts = [targets]
-    pairs, counts = np.unique(np.c_[seen.track, under.track], axis=0, return_counts=True)
-    for track, carrier in pairs[np.argsort(-counts, kind="stable")]:
-        rows = (seen.track == track) & (under.track == carrier)
+    for carrier in np.unique(under.track):
         path = carriers[carriers.track == carrier]
-        places = _places(seen[rows], under[rows], path)
-        bare = np.array(
-            [_is_bare(p, track, present[f]) for f, p in zip(path.frame, places, strict=True)]
-        )
-        added = grown(places, WOBBLE * path.xywh[:, 2:].min(axis=1))[bare]
-        for frame, box in zip(path.frame[bare], added, strict=True):
-            present[frame][track] = box
-        parts.append(Boxes.of(path.frame[bare], added, track))
-    return Boxes.joined(parts).sorted()
+        for place in _places(in_shares[under.track == carrier]):
+            parts.append(_where_missing(place, path))
+    return _one_row_a_frame(Boxes.joined(parts)).sorted()
+
+
+def _one_row_a_frame(boxes: Boxes) -> Boxes:
+    """Where a track was both filled in and carried, it gets one box around both."""
+    keys = np.c_[boxes.frame, boxes.track]
+    _, firsts, group = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    starts, ends = boxes.xywh[:, :2], boxes.xywh[:, :2] + boxes.xywh[:, 2:]
+    start, end = starts[firsts], ends[firsts]
+    np.minimum.at(start, group, starts)
+    np.maximum.at(end, group, ends)
+    return replace(boxes[firsts], xywh=np.hstack([start, end - start]))
 
 
 def _carrier_rows(seen: Boxes, carriers: Boxes) -> Iterator[int]:
@@ -52,19 +60,38 @@ def _carrier_rows(seen: Boxes, carriers: Boxes) -> Iterator[int]:
         yield int(rows[carriers.xywh[rows, 2:].prod(axis=1).argmin()]) if len(rows) else -1
 
 
-def _places(seen: Boxes, under: Boxes, path: Boxes) -> Floats:
-    """Where a target lies in each box of its carrier's `path`, going by where it was seen."""
-
-    def corner_and_scale(carrier: Boxes) -> tuple[Floats, Floats]:
-        return carrier.xywh * [1, 1, 0, 0], np.tile(carrier.xywh[:, 2:], 2)
-
-    corner, scale = corner_and_scale(under)
-    shares = interpolated(path.frame, seen.frame, (seen.xywh - corner) / scale)
-    corner, scale = corner_and_scale(path)
-    return corner + shares * scale
+def _on_usual_carrier(tracks: NDArray[np.int64], carriers: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Which sightings are on the carrier that their track is on most. Others pass behind it."""
+    counts = Counter(zip(tracks.tolist(), carriers.tolist(), strict=True))
+    usual = dict(sorted(counts, key=counts.__getitem__))
+    return np.asarray(carriers == [usual[track] for track in tracks.tolist()], bool)
 
 
-def _is_bare(place: Floats, track: int, present: dict[int, Floats]) -> bool:
-    """Whether a frame has no box of this track, and no other at this place."""
-    shared = intersections(place, np.reshape([*present.values()], (-1, 4)))
-    return track not in present and not (shared >= COVERED * place[2:].prod()).any()
+def _corner_and_scale(carriers: Boxes) -> tuple[Floats, Floats]:
+    """What turns a box in shares of a carrier into pixels: `corner + shares * scale`."""
+    return carriers.xywh * [1, 1, 0, 0], np.tile(carriers.xywh[:, 2:], 2)
+
+
+def _places(seen: Boxes) -> list[Boxes]:
+    """The sightings on one carrier, grouped by place, for the places that are worth keeping."""
+    middles, place_of = np.empty((0, 4)), np.zeros(len(seen), np.int64)
+    for track in np.unique(seen.track):
+        own = seen.track == track
+        middle = np.median(seen.xywh[own], axis=0)
+        if not (iou(middles, middle) > SAME_PLACE).any():
+            middles = np.vstack([middles, middle])
+        place_of[own] = iou(middles, middle).argmax()
+    places = [seen[place_of == number] for number in np.unique(place_of)]
+    places.sort(key=lambda place: (place.score.max() < PLAIN, -len(place)))
+    return [p for rank, p in enumerate(places) if rank < USUAL_PLACES or p.score.max() >= PLAIN]
+
+
+def _where_missing(place: Boxes, path: Boxes) -> Boxes:
+    """A row at the place in each frame of its carrier's `path` in which it was not seen.
+
+    Also where its track was filled in: a carrier is easier to follow than what it carries.
+    """
+    path = path[~np.isin(path.frame, place.frame)]
+    corner, scale = _corner_and_scale(path)
+    xywh = corner + interpolated(path.frame, place.frame, place.xywh) * scale
+    return Boxes.of(path.frame, grown(xywh, WOBBLE * path.xywh[:, 2:].min(axis=1)), place.track[0])

@@ -5,7 +5,7 @@ on which no registration is read gets a closer look, for text and for a plate's 
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, permutations, product
 
 import cv2
@@ -17,7 +17,7 @@ from veilmeter.vision.detect.base import Detections, Detector
 from veilmeter.vision.detect.detr import Detr
 from veilmeter.vision.detect.onnx_objects import lie_within, surest
 from veilmeter.vision.detect.onnx_windows import scale_for, whole
-from veilmeter.vision.detect.plates_shape import plate_shapes
+from veilmeter.vision.detect.plates_shape import ROOF, plate_shapes
 from veilmeter.vision.detect.text import Line, TextFinder, boxes_around, each_box
 from veilmeter.vision.detect.text_reader import Reading, TextReader
 
@@ -32,6 +32,10 @@ VEHICLE_PIXELS, CLOSER_PIXELS = 120_000, 350_000
 #: Unread marks that are higher than this share of their vehicle, and under `ROUND` times as long as
 #: high, are a wheel or a grille.
 WHEEL, ROUND = 0.2, 2
+#: Unread marks that rise more steeply than this, in degrees, are a wheel seen from the front.
+STEEPEST = 60
+#: The score of a shape, and of marks that cannot be read. Most of those are no plate.
+UNREAD = 0.6
 #: A closer look sees text in any trim, so its unread marks count only below this share.
 SMALL = 0.1
 #: Text with this many small letters and no digit is a slogan or a name.
@@ -124,12 +128,16 @@ class PlateFinder(Detector):
                 read |= self._closer_look(part, corner)
             if not plate_read:
                 shapes = sorted(plate_shapes(whole(part, scale)), key=lambda shape: -shape.score)
-                plates += [shape.shifted(corner) for shape in shapes[:1]]
-        lines = set(_registrations(read))
+                plates += [replace(shape.shifted(corner), score=UNREAD) for shape in shapes[:1]]
+        registrations = set(_registrations(read))
+        lines = set(registrations)
         for box in vehicles.xywh:
             on_it = _lying_in(Detections.of(box), read)
             lines.update(line for line in on_it if _may_be_plate(line, read[line], box))
-        return boxes_around(plates + [line.lengthened(RIM) for line in read if line in lines])
+        for line in filter(lines.__contains__, read):
+            legible = line in registrations or read[line].readable
+            plates.append(replace(line.lengthened(RIM), score=line.score if legible else UNREAD))
+        return boxes_around(plates)
 
     def _closer_look(self, vehicle: Image, corner: ArrayLike) -> dict[Line, Reading]:
         """Finds small text, and text in shadow."""
@@ -189,9 +197,13 @@ def _read(image: Image, lines: list[Line], shift: ArrayLike = 0) -> dict[Line, R
 
 
 def _may_be_plate(line: Line, reading: Reading, vehicle: NDArray[np.float64]) -> bool:
-    """Whether text on a vehicle is neither plainly words, nor a wheel that was taken for text."""
+    """Whether text on a vehicle is neither plainly words, nor a wheel or the like."""
     if reading.readable:
         return reading.digits > 0 or reading.others < WORD
+    across, down = np.abs(line.corners[1] - line.corners[0])
+    on_roof = line.corners[:, 1].max() < vehicle[1] + ROOF * vehicle[3]
+    if on_roof or np.degrees(np.arctan2(down, across)) > STEEPEST:
+        return False
     return bool(line.height < WHEEL * vehicle[2:].max() or line.length > ROUND * line.height)
 
 
