@@ -29,11 +29,15 @@ class Colours(Detector):
         return {"detector": "colours", "model": None, "sha256": None}
 
 
+def colours(options, lowest):
+    return Colours()
+
+
 @pytest.fixture(autouse=True)
 def toy_kinds(monkeypatch):
     searched.clear()
     for name in COLOURS:
-        kind = Kind(name=name, singular=name[:-1], detector=lambda *_: Colours(), views=())
+        kind = Kind(name=name, singular=name[:-1], detector=colours, views=())
         monkeypatch.setitem(KINDS, name, kind)
 
 

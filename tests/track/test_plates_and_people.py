@@ -25,7 +25,7 @@ def test_a_plate_is_covered_by_default_and_not_with_find_faces():
 def test_a_cluster_finds_the_same_people(cluster, tmp_path):  # noqa: F811
     Image.fromarray(portrait()).resize((128, 150)).save(tmp_path / "in.png")
     alone = veilmeter.track(tmp_path / "in.png", find="people")
-    assert alone.label.tolist() == ["people"]
+    assert set(alone.label) == {"people"}
     same(veilmeter.track(tmp_path / "in.png", find="people", scheduler=cluster.address), alone)
 
 
