@@ -18,6 +18,7 @@ from veilmeter.jobs.audit.sample import sample_frames
 from veilmeter.jobs.audit.steps import next_steps, write_all_boxes, write_covers
 from veilmeter.media import Source, SourceLike
 from veilmeter.pipeline.inputs import describe_input
+from veilmeter.pipeline.search import Finder
 from veilmeter.pipeline.targets import BoxesLike, as_given
 from veilmeter.results.audit import AuditResult
 
@@ -37,7 +38,8 @@ def audit(
         original, protected: videos, stills, MOT sequences or arrays; or two folders, whose files
             are paired by name.
         boxes: the targets in the original: box files, folders of them, or `Boxes`. By default a
-            MOT sequence's own, else what is found in it.
+            MOT sequence's own, else what is found in it. The output is searched in any case: for
+            the kinds in `find`, else for those of a file of targets, else for faces and plates.
         out: a folder for `result.json`, `summary.csv`, `timeline.csv`, `report.html`, and the
             box files that the result's `next_steps` need.
 
@@ -55,7 +57,7 @@ def audit(
     if options.pictures and out is None:
         raise InputError("--pictures needs an output folder. Add -o DIR.")
     began, folder = time_ns(), None if out is None else Path(out)
-    auditing, given = Auditing.of(options), as_given(boxes)
+    auditing, given = Auditing(options, Finder.of(options)), as_given(boxes)
     notes: list[str] = []
     with keeping_notes(notes):
         plan = make_plan(original, protected, given, options, auditing.finder, folder)

@@ -59,6 +59,7 @@ def _print(result: "AuditResult") -> None:
     print_table(replace(table, rows=table.rows[:MOST_LINES]))
     if table.rows[MOST_LINES:]:
         print(f"... and {len(table.rows) - MOST_LINES:,} more files")
+    print(f"\n{result.statement}")
     origins = dict.fromkeys(origin for file in result.files for origin in file.targets_from)
     for title, lines in (
         ("Why", result.reasons),

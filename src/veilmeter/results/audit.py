@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias, get_args
 from pydantic import Field, JsonValue
 
 from veilmeter.core.boxes import Boxes
+from veilmeter.results.audit_evidence import Consent, ReviewDecision
 from veilmeter.results.base import Cell, Result, StoredModel, Table, flat, write_csv
 
 Verdict: TypeAlias = Literal["fail", "inconclusive", "pass"]
@@ -16,8 +17,10 @@ STATES: tuple[State, ...] = get_args(State)
 NOT_PASSED, UNREADABLE = 1, 2
 Cause: TypeAlias = Literal[
     "missed face",
+    "missed target",
     "weak filter",
     "doubtful face",
+    "doubtful target",
     "leak",
     "extra file",
     "not lined up",
@@ -27,8 +30,10 @@ Cause: TypeAlias = Literal[
 ]
 MEANINGS: dict[Cause, str] = {
     "missed face": "a target was left as it is in the original.",
+    "missed target": "a target other than a face was left as it is in the original.",
     "weak filter": "a target was covered, but the cover is too faint or too small.",
     "doubtful face": "something uncovered may be a face. If it is none, add --accept doubtful.",
+    "doubtful target": "something uncovered may be a target. If not, add --accept doubtful.",
     "leak": "a file holds more than its picture.",
     "extra file": "the folder holds a file that has no original.",
     "not lined up": "some frames show no frame of the original, so they cannot be checked.",
@@ -75,17 +80,21 @@ class Scored(StoredModel):
 class Track(Scored):
     #: None for boxes without an id, and for what the search found.
     track: int | None
+    #: "" for given boxes whose label names no kind.
+    kind: str = ""
     #: Found in the protected file, and not among the original's targets.
     from_search: bool
     spans: list[Span]
 
     @property
     def name(self) -> str:
-        return "search" if self.from_search else "no id" if self.track is None else str(self.track)
+        if self.from_search:
+            return f"search: {self.kind}" if self.kind not in ("", "faces") else "search"
+        return "no id" if self.track is None else str(self.track)
 
 
 class Sighting(StoredModel):
-    """A face that the audit found for itself."""
+    """A target, or what may be one, in one frame."""
 
     #: Its frame and corners in the protected file.
     frame: int
@@ -93,6 +102,11 @@ class Sighting(StoredModel):
     #: Its frame and box in the original.
     original_frame: int
     xywh: tuple[float, float, float, float]
+    kind: str = ""
+    #: None for a box without an id, and for what the search found.
+    track: int | None = None
+    #: The reviewer's, for a dismissed doubt.
+    note: str = ""
 
 
 class FileAudit(Scored):
@@ -103,7 +117,16 @@ class FileAudit(Scored):
     protected: str | None
     original_sha256: str | None = None
     protected_sha256: str | None = None
+    #: By name, for each box file that was given.
+    boxes_sha256: dict[str, str | None] = Field(default_factory=dict)
     verdict: Verdict = "inconclusive"
+    #: The kinds that the verdict speaks for, and those of them of which there was none.
+    scope: list[str] = Field(default_factory=list)
+    not_found: list[str] = Field(default_factory=list)
+    #: The most people whose bodies show in one frame, where they were counted and are no targets.
+    people_seen: int | None = None
+    #: The SHA-256 of each model that was run, where it is known.
+    models: dict[str, str | None] = Field(default_factory=dict)
     #: Why it did not pass.
     reasons: list[str] = Field(default_factory=list)
     #: The kinds of those reasons.
@@ -120,6 +143,7 @@ class FileAudit(Scored):
     removed: int = 0
     #: Those of the exposed that no filter changed.
     untouched: int = 0
+    untouched_kinds: list[str] = Field(default_factory=list)
     exposed_frames: list[int] = Field(default_factory=list)
     #: The frame, left, top, right and bottom of all that keeps it from passing. Not stored.
     left_to_cover: list[list[int]] = Field(default_factory=list, exclude=True)
@@ -129,12 +153,19 @@ class FileAudit(Scored):
     #: For 16-bit grey footage, the values that became 0 and 255 on both sides.
     window: tuple[int, int] | None = None
     tracks: list[Track] = Field(default_factory=list)
-    #: Exposed and doubtful faces that are not among the given boxes.
+    #: Every exposed target in every frame.
+    exposures: list[Sighting] = Field(default_factory=list)
+    #: Exposed and doubtful targets that are not among the given boxes.
     found: list[Sighting] = Field(default_factory=list)
-    #: Uncovered, and may well be faces: they make the verdict inconclusive.
+    #: Uncovered, and may well be targets: they make the verdict inconclusive.
     doubtful: list[Sighting] = Field(default_factory=list)
-    #: Uncovered, and probably not faces: they are only listed.
+    #: Uncovered, and probably not targets: they are only listed.
     possible: list[Sighting] = Field(default_factory=list)
+    #: Doubts that a reviewer found to be nothing.
+    dismissed: list[Sighting] = Field(default_factory=list)
+    consents: list[Consent] = Field(default_factory=list)
+    reviewer: str = ""
+    review: list[ReviewDecision] = Field(default_factory=list)
     leaks: list[Leak] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
 
@@ -169,14 +200,20 @@ class Shown(StoredModel):
 
     file: str
     frame: int
-    why: Literal["exposed", "possible face", "random"]
+    why: Literal["exposed", "possible face", "possible target", "random"]
 
 
 class AuditResult(Result, Scored):
     """Whether any target can be seen or recovered. A pass covers only what was checked."""
 
     kind: Literal["audit"] = "audit"
+    #: The day of the audit, such as 2026-03-31.
+    date: str | None = None
     verdict: Verdict
+    #: The kinds of target that the verdict speaks for. Without any, only for the given boxes.
+    scope: list[str] = Field(default_factory=list)
+    #: The verdict and its scope in words.
+    statement: str = ""
     #: Why it did not pass.
     reasons: list[str]
     #: Frames of the protected footage. In a folder they count on through `files`, in order.
@@ -197,7 +234,7 @@ class AuditResult(Result, Scored):
 
     @property
     def found_file(self) -> str | None:
-        """The name of the file or folder that holds the found faces, if there are any."""
+        """The name of the file or folder that holds the audit's finds, if there are any."""
         name = "found/" if self.batch else "found.txt"
         return name if any(file.found for file in self.files) else None
 
@@ -231,7 +268,7 @@ class AuditResult(Result, Scored):
         return Table([*header, "exposed frames"], rows, f"Verdict: {self.verdict}")
 
     def write(self, folder: Path) -> None:
-        """Also writes `timeline.csv`, and the found faces as MOT rows."""
+        """Also writes `timeline.csv`, and the audit's finds as MOT rows."""
         super().write(folder)
         spans = [
             {"file": file.name, "track": track.name} | flat(span, ["corners"])

@@ -19,7 +19,7 @@ from veilmeter.core.options.shared import (
 DEFAULT_MARGIN = 0.3
 MAX_CRF = 51
 #: What `--accept` can allow.
-ACCEPTABLE = ("obscured", "doubtful", "audio", "missing")
+ACCEPTABLE = ("obscured", "doubtful", "audio", "missing", "empty")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,12 +83,19 @@ class ApplyOptions(PublishingFindOptions, BoxOptions, SeedOptions, RunOptions):
 class AuditOptions(PublishingFindOptions, BoxOptions, PictureOptions, SeedOptions, RunOptions):
     search: bool = option(
         True,
-        "Also search the protected footage. Without it, a face in no box passes unseen.",
+        "Also search the protected footage. Without it, a target in no box passes unseen.",
         flags=("--search/--no-search",),
+    )
+    keep_tracks: tuple[int, ...] = option(
+        (),
+        "These tracks are visible by consent, such as 2,5. Anyone else fails.",
+        "IDS",
+        read=values.track_ids,
+        repeats=True,
     )
     accept: tuple[str, ...] = option(
         (),
-        "Let these pass: obscured, doubtful (faces), audio, missing (outputs).",
+        "Let these pass: obscured, doubtful (finds), audio, missing (outputs), empty (files).",
         "LIST",
         read=values.names,
         repeats=True,

@@ -25,7 +25,7 @@ def as_options(values: Mapping[str, object]) -> Words:
     for name, value in values.items():
         words.append(f"--{'no-' * (value is False)}{name.replace('_', '-')}")
         if not isinstance(value, bool):
-            words.append(",".join(value) if isinstance(value, list) else str(value))
+            words.append(",".join(map(str, value)) if isinstance(value, list) else str(value))
     return words
 
 
@@ -77,8 +77,11 @@ class Invocation:
             if source.is_file() and not is_file_target(target):
                 target = target.with_suffix(".mp4")
         chosen = self.options.part(BoxOptions).changed() | self.options.part(FindOptions).changed()
+        if self.options.keep_tracks:
+            chosen["keep_tracks"] = list(self.options.keep_tracks)
         finding = [*_boxes(boxes), *as_options(chosen)]
-        return ["veilmeter", "apply", source, "-o", target, *finding, *self._sound]
+        empty = ["--allow-empty"] * ("empty" in self.options.accept)
+        return ["veilmeter", "apply", source, "-o", target, *finding, *empty, *self._sound]
 
     def set_aside(self, names: Iterable[str]) -> Iterator[Words]:
         """Move files out of the protected folder, keeping their subfolders so that none clash."""

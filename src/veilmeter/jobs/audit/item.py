@@ -1,41 +1,43 @@
 """Audits one protected video, still or sequence."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from veilmeter.core.boxes import TRACKED_FACES, Boxes, Origin
+from veilmeter.core.boxes import Boxes, Origin
 from veilmeter.core.errors import InputError
 from veilmeter.core.notes import keeping_notes
 from veilmeter.core.options.publishing import AuditOptions
 from veilmeter.core.targets import Targets
 from veilmeter.execution import Runner
-from veilmeter.jobs.audit import judgements
-from veilmeter.jobs.audit.judgements import EXPOSED, Judgements, having
-from veilmeter.jobs.audit.judging import SPECK
+from veilmeter.jobs.audit import decisions, judgements
+from veilmeter.jobs.audit.certainty import (
+    by_certainty,
+    is_sure,
+    with_best_scores,
+    with_readings_shared,
+)
+from veilmeter.jobs.audit.judgements import EXPOSED, OBSCURED, Judgements, having, kinds_of, states
+from veilmeter.jobs.audit.leaks import leaks_of
 from veilmeter.jobs.audit.over_time import with_noise_averaged, without_transients
-from veilmeter.jobs.audit.plan import AuditItem, stray_files
+from veilmeter.jobs.audit.plan import AuditItem
+from veilmeter.jobs.audit.search import OutputSearch
 from veilmeter.jobs.audit.timeline import scored, sightings, time_of, tracks_of
-from veilmeter.jobs.audit.verdict import decide, stray_leak
+from veilmeter.jobs.audit.verdict import decide
 from veilmeter.media import Source, open_source
-from veilmeter.media.leaks import find_leaks
 from veilmeter.metrics.exposure import Finding
 from veilmeter.pipeline.inputs import sha256
 from veilmeter.pipeline.search import Finder
-from veilmeter.results.audit import STATES, FileAudit, Leak, runs
-from veilmeter.vision.align.alignment import line_up, open_protected
+from veilmeter.results.audit import STATES, FileAudit, runs
+from veilmeter.vision.align.alignment import Alignment, line_up, open_protected
 from veilmeter.vision.align.comparison import Match
+from veilmeter.vision.kinds import KINDS, in_words
 
-if TYPE_CHECKING:
-    from veilmeter.jobs.audit.search import Search
-
-_ORIGINS = {TRACKED_FACES: "faces tracked in the original", "given": "the given boxes"}
 #: The findings that stand in a frame that was not lined up, since chance does not give them.
-_PROOF = Finding.VISIBLE, Finding.FEATURES, Finding.MOVED
+_PROOF = Finding.VISIBLE, Finding.FEATURES, Finding.MOVED, Finding.READABLE
 
 
 @dataclass(frozen=True)
@@ -45,20 +47,26 @@ class Auditing:
     options: AuditOptions
     #: Finds the original's targets, where they are not given.
     finder: Finder
-    #: None leaves the protected file unsearched.
-    search: "Search | None"
-
-    @classmethod
-    def of(cls, options: AuditOptions) -> "Auditing":
-        if not options.search:
-            return cls(options, Finder.of(options), None)
-        from veilmeter.jobs.audit.search import Search  # Unsearched, no network need be loaded.
-
-        return cls(options, Finder.of(options), Search.of(options.detector))
+    _searches: dict[tuple[str, ...], OutputSearch] = field(default_factory=dict)
 
     @property
     def accept(self) -> frozenset[str]:
         return frozenset(self.options.accept)
+
+    def scope(self, targets: Targets) -> tuple[str, ...]:
+        """The kinds that a verdict speaks for.
+
+        Those that were searched for in the original, now or for a file of targets. With other
+        boxes alone, the output is searched for the usual kinds.
+        """
+        searched = tuple(kind for kind in KINDS if kind in targets.searched)
+        return searched or (self.finder.kinds if self.options.search else ())
+
+    def search_for(self, kinds: tuple[str, ...]) -> OutputSearch:
+        """The search of an output. Its models are loaded once, and only if they are needed."""
+        if kinds not in self._searches:
+            self._searches[kinds] = OutputSearch.of(replace(self.finder, kinds=kinds))
+        return self._searches[kinds]
 
 
 def audit_item(item: AuditItem, auditing: Auditing, runner: Runner) -> FileAudit:
@@ -71,140 +79,139 @@ def audit_item(item: AuditItem, auditing: Auditing, runner: Runner) -> FileAudit
     protected = open_protected(item.protected, original)
     notes = [*original.notes, *protected.notes]
     with keeping_notes(notes, item.name if item.in_batch else ""):
-        targets = item.targets(original, auditing.options, auditing.finder, runner)
-    boxes = _in_frame(targets, original, searched=item.needs_search(auditing.finder))
-    alignment, parts = line_up(original, protected, boxes, runner, judgements.inspect_targets)
-    alignment.check()
-    matched = alignment.match != Match.NONE
-    rows = judgements.joined(parts)
-    rows = rows[matched[rows["frame"]] | having(rows, *_PROOF)]
-    if protected.keyframes is not None:
-        rows = without_transients(rows)
-    rows = with_noise_averaged(rows)
-    tracked = boxes[boxes.origin == Origin.FOUND]
-    by_tracker = np.isin(rows["track"], tracked.track)
-    rows["certainty"][by_tracker] = _best_scores(tracked, rows["track"][by_tracker])
-    origins = [_ORIGINS.get(source, f"the boxes in {source}") for source in targets.sources]
-    if auditing.search is not None:
-        from veilmeter.jobs.audit.search import search_protected
-
-        known = rows[rows["certainty"] >= judgements.SURE]
-        rows = judgements.joined(
-            [rows, search_protected(auditing.search, alignment, known, runner)]
-        )
-        origins.append(f"a search of the protected file with {auditing.search.name}")
-    rows, doubtful, possible = _by_certainty(rows)
-    states = judgements.states(rows)
-    exposed = rows[states == EXPOSED]
-    found = judgements.joined(
-        [
-            exposed[np.isin(exposed["track"], [*np.unique(tracked.track), judgements.SEARCHED])],
-            doubtful,
-        ]
-    )
-    counts = np.bincount(states, minlength=len(STATES)).tolist()
+        targets = _targets(item, original, auditing, runner)
+    tracked, scope = item.needs_search(auditing.finder), auditing.scope(targets)
+    search = auditing.search_for(scope) if auditing.options.search else None
+    alignment, rows = _judge_known(targets, original, protected, runner, given=not tracked)
+    origins, people = [_origin(source) for source in targets.sources], None
+    detectors = [*auditing.finder.describe()["detectors"].values()] if tracked else []
+    if search:
+        finds, people = search(alignment, rows[is_sure(rows)], runner)
+        finds = decisions.without_consenting(with_readings_shared(finds), targets, alignment.pairs)
+        rows = judgements.joined([rows, finds])
+        origins.append(f"a search of the protected file for {in_words(scope)}")
+        detectors += search.describe().values()
+    consents = decisions.consents_of(targets)
+    rows, findings = _findings(rows, targets, alignment, auditing.accept)
+    seen = {*kinds_of(rows), *(each.kind for each in (*findings["doubtful"], *consents))}
     audit = FileAudit(
         original=item.name,
         protected=item.protected_name,
         frames=len(protected),
         seconds=time_of(protected, len(protected)),
+        scope=list(scope),
+        not_found=[kind for kind in scope if kind not in seen],
+        people_seen=people,
         targets_from=origins,
-        frames_with_targets=len(np.unique(rows["frame"])),
-        exposed_frames=np.unique(exposed["frame"]).tolist(),
-        untouched=int(having(exposed, Finding.VISIBLE).sum()),
-        left_to_cover=_left_to_cover(rows, doubtful, auditing.accept),
-        unmatched=runs(np.flatnonzero(~matched).tolist()),
+        models=_models(detectors),
+        unmatched=runs(np.flatnonzero(alignment.match == Match.NONE).tolist()),
         alignment=alignment.describe(),
         window=original.window,
-        tracks=tracks_of(rows, protected),
-        found=sightings(found[matched[found["frame"]]], alignment.pairs),
-        doubtful=sightings(doubtful, alignment.pairs),
-        possible=sightings(possible, alignment.pairs),
-        leaks=_leaks(item, original, protected, rows, auditing),
+        consents=consents,
+        reviewer=targets.reviewer,
+        review=decisions.review_of(targets),
+        leaks=leaks_of(item, original, protected, rows, auditing.options),
         notes=notes,
-        **dict(zip(STATES, counts, strict=True)),
-        **scored(rows).model_dump(),
+        **findings,
     )
-    audit.original_sha256, audit.protected_sha256 = runner.map(
-        sha256, [_absolute(original), _absolute(protected)], label="Hashing"
+    box_files = [each for each in item.boxes if isinstance(each, Path) and each.is_file()]
+    hashed = [_absolute(original), _absolute(protected), *([file] for file in box_files)]
+    audit.original_sha256, audit.protected_sha256, *hashes = runner.map(
+        sha256, hashed, label="Hashing"
     )
-    blank = bool(having(rows, Finding.EMPTY).all())
-    return decide(audit, auditing.accept, blank=blank)
+    audit.boxes_sha256 = {file.name: each for file, each in zip(box_files, hashes, strict=True)}
+    return decide(audit, auditing.accept, blank=bool(having(rows, Finding.EMPTY).all()))
 
 
-def _in_frame(targets: Targets, original: Source, *, searched: bool) -> Boxes:
-    """Every box and zone that has a pixel in its frame."""
+def _targets(item: AuditItem, original: Source, auditing: Auditing, runner: Runner) -> Targets:
+    options = auditing.options
+    targets = item.targets(
+        original, options, auditing.finder, runner, may_be_empty="empty" in options.accept
+    )
+    if targets.made_for and not original.files:
+        # Arrays have no hash, so nothing shows that the decisions were about them.
+        targets = replace(targets, dismissed=Boxes.of(0, []), settled=(), reviewer="")
+    return targets.keeping(options.keep_tracks, original.path)
+
+
+def _judge_known(
+    targets: Targets, original: Source, protected: Source, runner: Runner, *, given: bool
+) -> tuple[Alignment, Judgements]:
+    """Lines the footage up, and judges every box and zone that is not visible by consent."""
     boxes = targets.with_zones(len(original)).sorted()
     corners = boxes.corners(original.sizes[boxes.frame])
     inside = np.asarray((corners[:, 2:] > corners[:, :2]).all(axis=1))
-    if boxes and not searched and not inside.any():
+    if boxes and given and not inside.any():
         raise InputError(
             f"no box lies within a frame of {original.name}. Check them with `veilmeter preview`.",
             boxes.path,
         )
-    return boxes[inside]
+    hidden = with_best_scores(boxes)[inside & ~np.isin(boxes.track, list(targets.visible))]
+    alignment, parts = line_up(original, protected, hidden, runner, judgements.inspect_targets)
+    alignment.check()
+    rows = judgements.joined(parts)
+    rows = rows[(alignment.match[rows["frame"]] != Match.NONE) | having(rows, *_PROOF)]
+    if protected.keyframes is not None:
+        rows = without_transients(rows)
+    return alignment, with_readings_shared(with_noise_averaged(rows))
 
 
-def _best_scores(boxes: Boxes, tracks: NDArray[np.int64]) -> NDArray[np.float64]:
-    """A track is as surely a face as its best detection."""
-    ids, track = np.unique(boxes.track, return_inverse=True)
-    best = np.zeros(len(ids))
-    np.fmax.at(best, track, boxes.score)
-    return best[np.searchsorted(ids, tracks)]
-
-
-def _by_certainty(rows: Judgements) -> tuple[Judgements, Judgements, Judgements]:
-    """The targets; uncovered things that may well be faces; and those that probably are not.
-
-    A tracker is tuned to miss nothing, so a hand that it took for a face must not fail another
-    tool's output. Nor may it pass unseen. The search is tuned lower still, so its weakest finds,
-    and those that are too small to show features, are only listed.
-    """
-    exposed, searched = judgements.states(rows) == EXPOSED, rows["track"] == judgements.SEARCHED
-    unsure = rows["certainty"] < judgements.SURE
-    weak = searched & ((rows["certainty"] < judgements.LIKELY) | (rows["xywh"][:, 2] < SPECK))
-    targets = rows[~(unsure & (exposed | searched))]
-    return targets, rows[unsure & exposed & ~weak], rows[unsure & exposed & weak]
+def _findings(
+    rows: Judgements, targets: Targets, alignment: Alignment, accept: frozenset[str]
+) -> tuple[Judgements, dict[str, Any]]:
+    """The rows that count as targets, and the fields of a `FileAudit` that sum the table up."""
+    pairs = alignment.pairs
+    rows, doubtful, possible = by_certainty(rows)
+    doubtful, dismissed = decisions.without_dismissed(doubtful, targets, pairs)
+    possible, _ = decisions.without_dismissed(possible, targets, pairs)
+    exposed = rows[states(rows) == EXPOSED]
+    by_tracker = targets.boxes.track[targets.boxes.origin == Origin.FOUND]
+    own_finds = exposed[exposed["searched"] | np.isin(exposed["track"], by_tracker)]
+    found = judgements.joined([own_finds, doubtful])
+    untouched = exposed[having(exposed, Finding.VISIBLE)]
+    counts = np.bincount(states(rows), minlength=len(STATES)).tolist()
+    return rows, {
+        "frames_with_targets": len(np.unique(rows["frame"])),
+        "exposed_frames": np.unique(exposed["frame"]).tolist(),
+        "untouched": len(untouched),
+        "untouched_kinds": np.unique(kinds_of(untouched)).tolist(),
+        "left_to_cover": _left_to_cover(rows, doubtful, accept),
+        "tracks": tracks_of(rows, alignment.protected),
+        "exposures": sightings(exposed, pairs),
+        "found": sightings(found[alignment.match[found["frame"]] != Match.NONE], pairs),
+        "doubtful": sightings(doubtful, pairs),
+        "dismissed": dismissed,
+        "possible": sightings(possible, pairs),
+        **dict(zip(STATES, counts, strict=True)),
+        **scored(rows).model_dump(),
+    }
 
 
 def _left_to_cover(
     targets: Judgements, doubtful: Judgements, accept: frozenset[str]
 ) -> list[list[int]]:
-    failing = [EXPOSED] if "obscured" in accept else [EXPOSED, judgements.OBSCURED]
-    rows = targets[np.isin(judgements.states(targets), failing)]
+    failing = [EXPOSED] if "obscured" in accept else [EXPOSED, OBSCURED]
+    rows = targets[np.isin(states(targets), failing)]
     if "doubtful" not in accept:
         rows = judgements.joined([rows, doubtful])
     return list(np.unique(np.c_[rows["frame"], rows["corners"]], axis=0).tolist())
 
 
-def _leaks(
-    item: AuditItem, original: Source, protected: Source, rows: Judgements, auditing: Auditing
-) -> list[Leak]:
-    leak = partial(Leak, file=item.protected_name)
-    leaks = []
-    if hidden := int(having(rows, Finding.UNDER_ALPHA).sum()):
-        leaks.append(leak(kind="hidden_pixels", detail=f"{hidden:,} targets under transparency"))
-    folder = protected.path if protected.path and protected.path.is_dir() else None
-    # A picture track that was neither searched nor given a target stays a leak.
-    judged = [
-        number
-        for number, frames in zip(protected.stream_numbers(), protected.cameras, strict=False)
-        if auditing.search is not None or np.isin(rows["frame"], frames).any()
-    ]
-    stems = {file.stem: file for file in original.files}
-    for file in protected.files:
-        name = item.protected_name
-        if folder:
-            name = f"{name}/{file.relative_to(folder).as_posix()}"
-        earlier = stems.get(file.stem, original.files[0]) if original.files else None
-        leaks += [
-            leak(kind=kind, file=name, detail=detail, accepted=kind in auditing.accept)
-            for kind, detail in find_leaks(file, earlier, judged)
-        ]
-    if folder:
-        strays = stray_files(folder, protected.files)
-        leaks += [stray_leak(f"{item.protected_name}/{name}") for name in strays]
-    return leaks
+def _origin(source: str) -> str:
+    """One of `Targets.sources`, in the report's words."""
+    if source.startswith("tracked "):
+        return f"{source.removeprefix('tracked ')} tracked in the original"
+    return "the given boxes" if source == "given" else f"the boxes in {source}"
+
+
+def _models(detectors: Iterable[Mapping[str, Any]]) -> dict[str, str | None]:
+    """The name and hash of each model that these descriptions of detectors mention."""
+    models = {}
+    for each in detectors:
+        models[each.get("model") or each["detector"]] = each.get("sha256")
+        if "reader" in each:
+            models[each["reader"]] = each["reader_sha256"]
+    return models
 
 
 def _absolute(source: Source) -> list[Path]:

@@ -1,5 +1,6 @@
 """Audits a plan's items, and goes on file by file where an interrupted run stopped."""
 
+from datetime import date
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -7,10 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from veilmeter.core.errors import InputError
+from veilmeter.core.options.shared import DEFAULT_DETECTOR
 from veilmeter.execution import Runner, fingerprint
 from veilmeter.jobs.audit.item import Auditing, audit_item
+from veilmeter.jobs.audit.leaks import stray_leak
 from veilmeter.jobs.audit.plan import AuditItem, AuditPlan
-from veilmeter.jobs.audit.verdict import decide, not_checked, overall, stray_leak
+from veilmeter.jobs.audit.scope import not_checked, shared_scope, statement
+from veilmeter.jobs.audit.verdict import decide, overall
 from veilmeter.metrics import DETAIL_VERSION
 from veilmeter.pipeline.batch import Failure, run_batch
 from veilmeter.results.audit import AuditResult, FileAudit
@@ -20,16 +25,16 @@ from veilmeter.results.base import InputFile
 def audit_plan(
     plan: AuditPlan, auditing: Auditing, runner: Runner, inputs: list[InputFile]
 ) -> AuditResult:
-    finder, search = auditing.finder, auditing.search
+    """Audits every pair, and sums them up in one result."""
+    finder, options = auditing.finder, auditing.options
     tracks = any(item.needs_search(finder) for item in plan.items)
-    settings = auditing.options.record() | {
-        "tracking": finder.describe() if tracks else None,
-        "search": search.first.describe() if search else None,
-    }
-    del settings["detector"]
+    settings = options.record() | {"tracking": finder.describe() if tracks else None}
     if plan.batch:
+        if options.keep_tracks:
+            raise InputError("track ids belong to one video. Use --keep-tracks on it alone.")
         # A user's detector may have new weights.
-        repeatable = not (tracks or search) or finder.is_repeatable
+        searches = tracks or options.search
+        repeatable = not searches or options.detector == DEFAULT_DETECTOR or finder.is_repeatable
         recipe = fingerprint("audit", DETAIL_VERSION, settings) if repeatable else None
         files = _audit_batch(plan.items, auditing, runner, recipe)
         files += [
@@ -37,6 +42,11 @@ def audit_plan(
         ]
     else:
         files = [audit_item(plan.items[0], auditing, runner)]
+    scope = shared_scope(files)
+    described = auditing.search_for(tuple(scope)).describe() if options.search and scope else None
+    # As in a manifest, the detector of faces also stands at the top.
+    settings["search"] = described and described.get("faces", {}) | {"detectors": described}
+    del settings["detector"]
     strays = [stray_leak(name) for name in plan.extra]
     verdict, reasons = (
         overall(files, strays) if plan.batch else (files[0].verdict, files[0].reasons)
@@ -54,13 +64,16 @@ def audit_plan(
         settings=settings,
         inputs=inputs,
         notes=[note for file in files for note in file.notes],
+        date=date.today().isoformat(),
         verdict=verdict,
+        scope=scope,
+        statement=statement(verdict, files),
         reasons=reasons,
         exposed_frames=[
             a + f for a, file in zip(firsts, files, strict=False) for f in file.exposed_frames
         ],
         leaks=[*(leak for file in files for leak in file.leaks), *strays],
-        not_checked=not_checked(files, searched=search is not None, accept=auditing.accept),
+        not_checked=not_checked(files, searched=options.search, accept=auditing.accept),
         files=files,
         batch=plan.batch,
         detail_max=max((file.detail_max or 0 for file in scored), default=None),

@@ -21,7 +21,7 @@ _Choice = tuple[int, int, Sequence[int] | None]
 def sample_frames(
     items: Sequence[AuditItem], files: Sequence[FileAudit], seed: int
 ) -> Iterator[tuple[Shown, Image]]:
-    """Exposed frames and possible faces, each with its box drawn, then frames taken at random."""
+    """Exposed frames and weak finds, each with its box drawn, then frames taken at random."""
     random = np.random.default_rng(seed)
     exposed: Iterator[_Choice] = (
         (index, span.first, span.corners)
@@ -35,9 +35,11 @@ def sample_frames(
     firsts = np.cumsum([0, *(file.frames for file in files)])
     drawn = np.sort(random.choice(firsts[-1], min(EACH, firsts[-1]), replace=False))
     owners = np.searchsorted(firsts, drawn, "right") - 1
-    groups: dict[Literal["exposed", "possible face", "random"], list[_Choice]] = {
+    groups: dict[Literal["exposed", "possible target", "random"], list[_Choice]] = {
         "exposed": list(islice(exposed, EACH)),
-        "possible face": [c for own in (doubtful, possible) for c in own[:: len(own) // EACH + 1]],
+        "possible target": [
+            c for own in (doubtful, possible) for c in own[:: len(own) // EACH + 1]
+        ],
         "random": [(int(i), int(n - firsts[i]), None) for i, n in zip(owners, drawn, strict=True)],
     }
     for why, chosen in groups.items():

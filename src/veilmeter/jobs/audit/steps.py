@@ -27,12 +27,19 @@ from veilmeter.results.audit import (
 from veilmeter.vision.align.alignment import open_protected
 
 #: What a second cover over the output mends.
-_COVERABLE: tuple[Cause, ...] = ("missed face", "weak filter", "doubtful face", "leak")
+_COVERABLE: tuple[Cause, ...] = (
+    "missed face",
+    "missed target",
+    "weak filter",
+    "doubtful face",
+    "doubtful target",
+    "leak",
+)
 #: What no command mends.
 _BY_HAND: dict[Cause, str] = {
     "unreadable": "Mend or remove the files that could not be audited.",
     "no target": "Look at the footage that has no target. If it shows anyone, give their boxes "
-    "to apply and audit as --boxes. If it shows no one, leave it out of the audit.",
+    "to apply and audit as --boxes. If it shows no one, add --accept empty.",
 }
 
 
@@ -76,7 +83,7 @@ def write_covers(result: AuditResult, plan: AuditPlan, folder: Path) -> None:
 def write_all_boxes(
     result: AuditResult, plan: AuditPlan, options: BoxOptions, runner: Runner, folder: Path
 ) -> None:
-    """Write the given boxes and the found faces as one MOT file for each original."""
+    """Write the given boxes and the finds as one MOT file for each original."""
     found: dict[str, list[Sighting]] = defaultdict(list)
     for file in result.files:
         found[file.original] += file.found
@@ -86,10 +93,11 @@ def write_all_boxes(
             with keeping_notes(list(file.notes), item.name if item.in_batch else ""):
                 given = resolve_targets(
                     original, item.boxes, options, None, runner, may_be_empty=True
-                ).boxes
-            extra = as_boxes(found[file.original], int(given.track.max(initial=0)) + 1)
+                )
+            # MOT rows cannot say who is visible by consent, so those tracks are left out.
+            extra = as_boxes(found[file.original], int(given.boxes.track.max(initial=0)) + 1)
             path = box_file(folder, "boxes", file.original if item.in_batch else None)
-            write_mot(Boxes.joined([given, extra]).sorted(), path, original)
+            write_mot(Boxes.joined([given.hidden, extra]).sorted(), path, original)
 
 
 def _to_cover(result: AuditResult) -> list[Cause]:

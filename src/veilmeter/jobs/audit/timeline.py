@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.boxes import UNTRACKED
-from veilmeter.jobs.audit.judgements import SEARCHED, Judgements, states
+from veilmeter.jobs.audit.judgements import KIND_NAMES, Judgements, states
 from veilmeter.jobs.audit.judging import FINDINGS
 from veilmeter.media import Source
 from veilmeter.results.audit import Scored, Sighting, Span, Track
@@ -25,17 +25,27 @@ def scored(rows: Judgements) -> Scored:
 
 def tracks_of(rows: Judgements, protected: Source) -> list[Track]:
     """Each track with its scores, and its runs of frames in one state."""
-    rows = rows[np.lexsort((rows["finding"], rows["frame"], rows["track"]))]
-    ids, starts = np.unique(rows["track"], return_index=True)
+    # What the search found is one track for each kind.
+    keys = np.c_[
+        rows["searched"], np.where(rows["searched"], UNTRACKED, rows["track"]), rows["kind"]
+    ]
+    order = np.lexsort((rows["finding"], rows["frame"], *keys.T[::-1]))
+    starts = np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1
     return [
         Track(
-            track=None if track in (UNTRACKED, SEARCHED) else track,
-            from_search=track == SEARCHED,
+            track=_id_of(own[0]),
+            kind=KIND_NAMES[own["kind"][0]],
+            from_search=bool(own["searched"][0]),
             spans=list(_spans(own, protected)),
             **scored(own).model_dump(),
         )
-        for track, own in zip(ids.tolist(), np.split(rows, starts)[1:], strict=True)
+        for own in np.split(rows[order], starts)
+        if len(own)
     ]
+
+
+def _id_of(row: np.void) -> int | None:
+    return None if row["searched"] or row["track"] == UNTRACKED else int(row["track"])
 
 
 def sightings(rows: Judgements, pairs: NDArray[np.int64]) -> list[Sighting]:
@@ -45,6 +55,8 @@ def sightings(rows: Judgements, pairs: NDArray[np.int64]) -> list[Sighting]:
             corners=row["corners"].tolist(),
             original_frame=pairs[row["frame"]],
             xywh=row["xywh"].tolist(),
+            kind=KIND_NAMES[row["kind"]],
+            track=_id_of(row),
         )
         for row in rows
     ]

@@ -1,21 +1,25 @@
-"""Turns findings into a verdict, and says what it does not cover."""
+"""Turns findings into a verdict, with its reasons and their causes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from veilmeter.jobs.audit.scope import frame_count
 from veilmeter.metrics.exposure import Finding
 from veilmeter.results.audit import Cause, FileAudit, Leak, Verdict, frame_list, runs
+from veilmeter.vision.kinds import KINDS, in_words
 
-
-def stray_leak(name: str) -> Leak:
-    return Leak(kind="extra_file", file=name, detail="a file that has no original")
+#: A reason lists this many runs of frames.
+MOST_RUNS = 8
 
 
 def decide(audit: FileAudit, accept: frozenset[str], *, blank: bool = False) -> FileAudit:
     """Fill in the verdict and its reasons. `blank` means that no target shows anything."""
     failures = leak_reasons(audit.leaks)
     if audit.exposed:
-        where = frame_list(runs(audit.exposed_frames), 8)
-        failures.insert(0, f"A target is exposed in {_frames(len(audit.exposed_frames))}: {where}.")
+        where = frame_list(runs(audit.exposed_frames), MOST_RUNS)
+        kinds = [kind for kind in KINDS if any(each.kind == kind for each in audit.exposures)]
+        among = f" Exposed: {in_words(kinds)}." if kinds else ""
+        count = frame_count(len(audit.exposed_frames))
+        failures.insert(0, f"A target is exposed in {count}: {where}.{among}")
         if any(s.reason == Finding.ADDED.reason for track in audit.tracks for s in track.spans):
             failures.append("It shows more than the original does. Is the original given first?")
     doubts = list(_doubts(audit, accept, blank))
@@ -49,36 +53,6 @@ def leak_reasons(leaks: Sequence[Leak]) -> list[str]:
     ]
 
 
-def not_checked(files: Sequence[FileAudit], *, searched: bool, accept: frozenset[str]) -> list[str]:
-    items = [
-        "Anything that is not a target: bodies, clothes, gait, tattoos, number plates, text, "
-        "screens, reflections and the place itself, unless boxes named them.",
-        "Faces that are in no box and that the detectors miss: under about 10 pixels wide, turned "
-        "away, mostly hidden, or very dark."
-        if searched
-        else "Faces outside the targets: the protected footage was not searched.",
-        "What a determined attacker could piece together from many frames, from the outline and "
-        "movement of the covers, or from other knowledge.",
-        "File names, dates, camera models, and data hidden on purpose in pixels or in the "
-        "codec's own messages.",
-    ]
-    if "obscured" in accept and any(file.obscured for file in files):
-        items.append(
-            "Whether obscured targets can be recognised. With pictures of the people, and the "
-            "same filter, they often can."
-        )
-    if any(leak.accepted for file in files for leak in file.leaks):
-        items.append("What the sound gives away.")
-    if bare := sum(file.frames - file.frames_with_targets for file in files):
-        items.append(f"{_frames(bare)} had no target{', and were only searched' * searched}.")
-    weak = {f.name: [each.frame for each in (*f.doubtful, *f.possible)] for f in files}
-    if where := _places(weak):
-        items.append(f"Whether weak detections are faces, in {where}. See them with --pictures.")
-    if any(file.window for file in files):
-        items.append("Faces in thermal footage, on which the detectors were not trained.")
-    return items
-
-
 def _causes(audit: FileAudit, accept: frozenset[str], blank: bool) -> list[Cause]:
     if audit.problem:
         return ["unreadable"]
@@ -86,14 +60,19 @@ def _causes(audit: FileAudit, accept: frozenset[str], blank: bool) -> list[Cause
         return [] if "missing" in accept else ["missing output"]
     leaks = {leak.kind for leak in audit.leaks if not leak.accepted}
     obscured = audit.obscured and "obscured" not in accept
+    missed_face, missed_other = _for_faces_or_others(audit.untouched_kinds)
+    doubts = [] if "doubtful" in accept else audit.doubtful
+    doubtful_face, doubtful_other = _for_faces_or_others(each.kind for each in doubts)
     found: dict[Cause, object] = {
-        "missed face": audit.untouched,
+        "missed face": missed_face,
+        "missed target": missed_other,
         "weak filter": audit.exposed > audit.untouched or obscured,
-        "doubtful face": audit.doubtful and "doubtful" not in accept,
+        "doubtful face": doubtful_face,
+        "doubtful target": doubtful_other,
         "leak": leaks - {"extra_file"},
         "extra file": "extra_file" in leaks,
         "not lined up": audit.unmatched,
-        "no target": blank and (not audit.doubtful or "doubtful" in accept),
+        "no target": _lacks_targets(audit, accept, blank) and not doubts,
     }
     return [cause for cause, present in found.items() if present]
 
@@ -109,38 +88,43 @@ def _doubts(audit: FileAudit, accept: frozenset[str], blank: bool) -> Iterator[s
     if audit.unmatched:
         count = sum(last - first + 1 for first, last in audit.unmatched)
         yield (
-            f"{_frames(count)} could not be lined up with the original: "
-            f"{frame_list(audit.unmatched, 8)}."
+            f"{frame_count(count)} could not be lined up with the original: "
+            f"{frame_list(audit.unmatched, MOST_RUNS)}."
         )
     if audit.doubtful and "doubtful" not in accept:
         frames = sorted({each.frame for each in audit.doubtful})
+        kinds = {each.kind for each in audit.doubtful}
+        what = [kind.singular for kind in KINDS.values() if kind.name in kinds] or ["target"]
         yield (
-            f"Something that may be a face is uncovered in {_frames(len(frames))}: "
-            f"{frame_list(runs(frames), 8)}. Look with --pictures; if it is none, add --accept "
-            "doubtful."
+            f"A possible {in_words(what, 'or')} is uncovered in {frame_count(len(frames))}: "
+            f"{frame_list(runs(frames), MOST_RUNS)}. Settle each doubt with `veilmeter review`, or look "
+            "with --pictures and add --accept doubtful."
         )
-    if not audit.exposed + audit.obscured + audit.removed:
-        yield "There is no target, so nothing shows that it was protected."
-    elif blank:
-        yield "Every target is blank in the original too. Check the boxes, and which is which."
+    if _lacks_targets(audit, accept, blank):
+        if audit.removed:
+            yield "Every target is blank in the original too. Check the boxes, and which is which."
+        else:
+            way_out = " If it shows none, add --accept empty." * bool(audit.scope)
+            yield f"There is no target, so nothing shows that it was protected.{way_out}"
     if audit.obscured and "obscured" not in accept:
         spans = (span for track in audit.tracks for span in track.spans if span.state == "obscured")
         frames = sorted({frame for span in spans for frame in range(span.first, span.last + 1)})
         yield (
-            f"A target is only obscured in {_frames(len(frames))}: {frame_list(runs(frames), 8)}. "
+            f"A target is only obscured in {frame_count(len(frames))}: {frame_list(runs(frames), MOST_RUNS)}. "
             "Its coarse appearance or an edge of it remains. If that is enough, add --accept "
             "obscured."
         )
 
 
-def _places(frames: dict[str, list[int]]) -> str | None:
-    """Names the first file that has any frames, and counts the others."""
-    names = [name for name, own in frames.items() if own]
-    if not names:
-        return None
-    more = f" and {len(names) - 1:,} more files" if names[1:] else ""
-    return f"{names[0]} (frames {frame_list(runs(sorted(set(frames[names[0]]))), 8)}){more}"
+def _lacks_targets(audit: FileAudit, accept: frozenset[str], blank: bool) -> bool:
+    """Whether nothing shows that it was protected, and nobody has said that this is right."""
+    if audit.exposed + audit.obscured + audit.removed:
+        return blank
+    # Where nothing was looked for, finding nothing says nothing.
+    return not audit.consents and not ("empty" in accept and audit.scope)
 
 
-def _frames(count: int) -> str:
-    return f"{count:,} frame{'s' * (count != 1)}"
+def _for_faces_or_others(kinds: Iterable[str]) -> tuple[bool, bool]:
+    """Whether any of these are faces, and whether any are not. A box of no kind counts as one."""
+    are_faces = {kind in ("faces", "") for kind in kinds}
+    return True in are_faces, False in are_faces

@@ -17,6 +17,8 @@ class Finding(Enum):
     MOVED = "exposed", "moved, turned or rearranged"
     RECOLOURED = "exposed", "only its colours are swapped"
     OTHER_FACE = "exposed", "a face that is not in the original"
+    OTHER_TARGET = "exposed", "a target that is not in the original"
+    READABLE = "exposed", "its text can be read"
     ADDED = "exposed", "shows more than the original does"
     COARSE = "obscured", "coarse appearance remains"
     REPLACED = "obscured", "replaced by a picture that may depend on it"

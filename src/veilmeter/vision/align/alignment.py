@@ -12,6 +12,7 @@ from pydantic import JsonValue
 
 from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError
+from veilmeter.core.images import Image
 from veilmeter.execution import Runner
 from veilmeter.media import Source, SourceLike, open_source
 from veilmeter.vision.align import fitting
@@ -47,6 +48,11 @@ class FramePair:
     @cached_property
     def placed(self) -> Placed:
         return Placed(self.protected, self.placement)
+
+    @cached_property
+    def shown(self) -> Image:
+        """The whole protected frame, as a viewer shows it."""
+        return self.protected.region((0, 0, *self.protected.size))
 
 
 @dataclass(frozen=True)
@@ -138,7 +144,8 @@ def line_up(
     return _verified(_Verifier(draft, boxes, inspect, FAR_RIVALS), runner)
 
 
-def _rows_at(boxes: Boxes, frame: int) -> Boxes:
+def boxes_in_frame(boxes: Boxes, frame: int) -> Boxes:
+    """One frame's rows, of boxes that are in frame order."""
     return boxes[slice(*np.searchsorted(boxes.frame, [frame, frame + 1]).tolist())]
 
 
@@ -230,7 +237,7 @@ class _Verifier(Generic[Seen]):
     def __call__(self, frames: range) -> tuple[NDArray[np.int8], list[Seen]]:
         comparisons, seen = [], []
         for pair in self.alignment.read(frames):
-            boxes = _rows_at(self.boxes, int(self.alignment.pairs[pair.frame]))
+            boxes = boxes_in_frame(self.boxes, int(self.alignment.pairs[pair.frame]))
             corners = boxes.corners(pair.original.size).tolist()
             comparison = Comparison.of(pair.original, pair.placed, pair.placement, corners)
             borders = (pair.protected.luma(each, BORDER_GRID) for each in pair.placement.margins)
