@@ -15,12 +15,19 @@ from tests.faces import needs_yunet
 from tests.pictures import PORTRAIT
 from veilmeter.annotations import write_mot
 from veilmeter.core.boxes import Boxes
+from veilmeter.core.options.shared import PublishingFindOptions
 from veilmeter.jobs.audit import job
-from veilmeter.jobs.audit.search import Search
+from veilmeter.jobs.audit.face_search import FaceSearch
 from veilmeter.media import open_source
 from veilmeter.vision.detect import Detections
 
 FRAMES, BOXES = clip(8)
+
+
+@pytest.fixture(autouse=True)
+def _faces_only(monkeypatch):
+    """As `--find faces`, but that would also track the original, and hide what the search finds."""
+    monkeypatch.setattr(PublishingFindOptions, "USUAL_KINDS", ("faces",))
 
 
 @pytest.fixture
@@ -248,7 +255,9 @@ def test_a_face_that_the_edge_cuts_in_half_does_not_pass():
 @pytest.mark.parametrize(("score", "verdict"), [(0.75, "inconclusive"), (0.6, "pass")])
 def test_what_only_the_search_found_counts_without_given_boxes_too(score, verdict, monkeypatch):
     (frame,) = with_small_face(FRAMES[:1])
-    monkeypatch.setattr(Search, "__call__", lambda *_: Detections.of([[257, 171, 19, 23]], [score]))
+    monkeypatch.setattr(
+        FaceSearch, "__call__", lambda *_: Detections.of([[257, 171, 19, 23]], [score])
+    )
     tracked = [[*BOXES.xywh[0], 0.95]]
     result = veilmeter.audit(frame, treated([frame], BOXES[:1]), detector=lambda _: tracked)
     assert result.verdict == verdict

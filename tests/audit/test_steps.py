@@ -109,7 +109,7 @@ def two_faces(_):
 def test_a_doubtful_face(follow):
     save("in.png", FRAMES[0])
     save("out.png", treated(FRAMES, BOXES)[0])
-    options = "--detector", f"{__name__}:two_faces", "--no-search", "-o", "audit"
+    options = "--detector", f"{__name__}:two_faces", "--find", "faces", "--no-search", "-o", "audit"
     assert "Doubtful face" in follow("in.png", "out.png", *options)[0]
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from io import BytesIO
 
 import PIL.Image
-from markupsafe import Markup
 
 from veilmeter.core.images import Image
+from veilmeter.reporting.audit_evidence import draw_decisions, draw_record, hashes_of, limited_table
 from veilmeter.reporting.audit_timeline import timecode, timeline
 from veilmeter.reporting.figures import COLUMN
 from veilmeter.reporting.page import Page, Tone, counted, data_url
@@ -15,7 +15,7 @@ from veilmeter.results.audit import STATES, AuditResult, FileAudit, Span, Track
 from veilmeter.results.base import Table
 
 #: The page stays light: `summary.csv` and `timeline.csv` hold the rest.
-MOST_FILES, MOST_TRACKS, MOST_ROWS = 8, 24, 100
+MOST_FILES, MOST_TRACKS, MOST_REASONS = 8, 24, 6
 _TONES: dict[str, Tone] = {"pass": "good", "inconclusive": "warning", "fail": "bad"}
 
 
@@ -25,12 +25,13 @@ def draw(result: AuditResult, page: Page) -> None:
     page.title = f"Audit of {protected}"
     size = counted(len(files), "file") if result.batch else counted(files[0].frames, "frame")
     page.subtitle = f"{size}, checked against {original}"
-    reasons = result.reasons[:6]
-    if result.reasons[6:]:
-        reasons.append(f"And {len(result.reasons) - 6:,} more, listed in result.json.")
+    reasons = result.reasons[:MOST_REASONS]
+    if result.reasons[MOST_REASONS:]:
+        reasons.append(f"And {len(result.reasons) - MOST_REASONS:,} more, listed in result.json.")
     page.callout(
         f"Verdict: {result.verdict}",
         _headline(result),
+        *filter(None, [result.statement]),
         *(reasons or ["This holds for the targets that were checked, and for nothing else."]),
         tone=_TONES[result.verdict],
     )
@@ -45,6 +46,8 @@ def draw(result: AuditResult, page: Page) -> None:
     if result.next_steps:
         page.section("What to do next", *_where_to_run(result))
         page.add("steps", result.next_steps, template="audit.html")
+    draw_record(result, page)
+    draw_decisions(result, page)
     page.section("What was not checked")
     page.findings(result.not_checked)
     if result.leaks:
@@ -53,13 +56,15 @@ def draw(result: AuditResult, page: Page) -> None:
             [leak.file, leak.kind, leak.detail + " (accepted)" * leak.accepted]
             for leak in result.leaks
         ]
-        _table(
+        limited_table(
             page, Table(["File", "Kind", "What is there"], rows, "What the viewer does not show")
         )
     if result.batch:
         page.section("Files")
         table = result.table()
-        _table(page, Table(table.header, table.rows, "Each file's targets, counted in each frame"))
+        limited_table(
+            page, Table(table.header, table.rows, "Each file's targets, counted in each frame")
+        )
     audited = [file for file in files if file.frames]
     if audited[MOST_FILES:]:
         page.text(
@@ -69,6 +74,7 @@ def draw(result: AuditResult, page: Page) -> None:
     for number, file in enumerate(audited[:MOST_FILES], 1):
         page.section(f"{number}. {file.name}" if result.batch else "Targets")
         _draw_file(file, page, f"timeline{number}" if result.batch else "timeline")
+        page.facts([*_facts(file), *(hashes_of(file) if result.batch else ())])
     if page.patches:
         page.section("Frames to look at", "Look for anyone whom the detectors may have missed.")
         tiles = [
@@ -94,7 +100,10 @@ def _headline(result: AuditResult) -> str:
     obscured = any(file.obscured for file in result.files)
     missing = sum(file.protected is None for file in result.files)
     but = f"; {counted(missing, 'original')} had no output" if missing else ""
-    return f"Every target is {'obscured or ' * obscured}removed{but}"
+    if not any(file.obscured or file.removed for file in result.files):
+        return f"Nothing was found that had to be covered{but}"
+    other = "other " * any(file.consents for file in result.files)
+    return f"Every {other}target is {'obscured or ' * obscured}removed{but}"
 
 
 def _draw_file(file: FileAudit, page: Page, name: str) -> None:
@@ -117,26 +126,26 @@ def _draw_file(file: FileAudit, page: Page, name: str) -> None:
     )
     if spans:
         header = ["Track", "Frames", "From", "To", "Why"]
-        _table(
+        limited_table(
             page, Table(header, [_span_row(*pair) for pair in spans], "Where targets are exposed")
         )
     if tracks:
-        header = ["Track", "Exposed", "Obscured", "Removed", "P", "U", "D", "Highest D"]
+        header = ["Track", "Kind", "Exposed", "Obscured", "Removed", "P", "U", "D", "Highest D"]
         rows = [
             [
                 track.name,
+                track.kind or MISSING,
                 *(f"{_frames(track, state):,}" for state in STATES),
                 *map(decimal, (track.protection, track.utility, track.detail, track.detail_max)),
             ]
             for track in tracks
         ]
-        _table(
+        limited_table(
             page,
             Table(header, rows, "Each track's frames and scores"),
             "Protection P, utility U and detail D describe the filter. The verdict does not rest "
             "on them: a mask that hides nothing can have a P near 1.",
         )
-    page.facts(_facts(file))
 
 
 def _facts(file: FileAudit) -> Iterator[tuple[str, str]]:
@@ -146,12 +155,6 @@ def _facts(file: FileAudit) -> Iterator[tuple[str, str]]:
     yield "Lining up", _alignment(file)
     if file.window:
         yield "16-bit window", f"{file.window[0]} to {file.window[1]}, on both sides"
-    for side, name, digest in (
-        ("original", file.original, file.original_sha256),
-        ("protected", file.name, file.protected_sha256),
-    ):
-        if digest:
-            yield f"SHA-256, {side}", Markup("<code>{}</code> ({})").format(digest, name)
 
 
 def _alignment(file: FileAudit) -> str:
@@ -176,12 +179,6 @@ def _span_row(track: Track, span: Span) -> list[str]:
 
 def _frames(track: Track, state: str) -> int:
     return sum(span.last - span.first + 1 for span in track.spans if span.state == state)
-
-
-def _table(page: Page, table: Table, note: str = "") -> None:
-    if table.rows[MOST_ROWS:]:
-        note = f"The first {MOST_ROWS} of {len(table.rows):,} rows; result.json has all. {note}"
-    page.table(Table(table.header, table.rows[:MOST_ROWS], table.title), note=note)
 
 
 def _jpeg(image: Image) -> str:

@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue
 
 from veilmeter.core.boxes import Boxes
 from veilmeter.results.audit_evidence import Consent, ReviewDecision
+from veilmeter.results.audit_steps import Cause, Step
 from veilmeter.results.base import Cell, Result, StoredModel, Table, flat, write_csv
 
 Verdict: TypeAlias = Literal["fail", "inconclusive", "pass"]
@@ -15,32 +16,6 @@ WORST_FIRST = get_args(Verdict)
 State: TypeAlias = Literal["exposed", "obscured", "removed"]
 STATES: tuple[State, ...] = get_args(State)
 NOT_PASSED, UNREADABLE = 1, 2
-Cause: TypeAlias = Literal[
-    "missed face",
-    "missed target",
-    "weak filter",
-    "doubtful face",
-    "doubtful target",
-    "leak",
-    "extra file",
-    "not lined up",
-    "missing output",
-    "no target",
-    "unreadable",
-]
-MEANINGS: dict[Cause, str] = {
-    "missed face": "a target was left as it is in the original.",
-    "missed target": "a target other than a face was left as it is in the original.",
-    "weak filter": "a target was covered, but the cover is too faint or too small.",
-    "doubtful face": "something uncovered may be a face. If it is none, add --accept doubtful.",
-    "doubtful target": "something uncovered may be a target. If not, add --accept doubtful.",
-    "leak": "a file holds more than its picture.",
-    "extra file": "the folder holds a file that has no original.",
-    "not lined up": "some frames show no frame of the original, so they cannot be checked.",
-    "missing output": "an original has no output.",
-    "no target": "nothing was found that had to be covered.",
-    "unreadable": "a file cannot be read, or cannot be lined up at all.",
-}
 
 
 class Leak(StoredModel):
@@ -88,9 +63,7 @@ class Track(Scored):
 
     @property
     def name(self) -> str:
-        if self.from_search:
-            return f"search: {self.kind}" if self.kind not in ("", "faces") else "search"
-        return "no id" if self.track is None else str(self.track)
+        return "search" if self.from_search else "no id" if self.track is None else str(self.track)
 
 
 class Sighting(StoredModel):
@@ -179,22 +152,6 @@ class FileAudit(Scored):
         return "no output" if self.protected is None and self.verdict == "pass" else self.verdict
 
 
-class Step(StoredModel):
-    """One of the things to do, in order, after an audit that did not pass."""
-
-    #: What it mends.
-    causes: list[Cause]
-    action: str
-    #: To be run in the innermost folder that holds all their files. That folder is not named,
-    #: since a result may be passed on.
-    commands: list[str]
-    #: The same, to be run where the audit was. Not stored.
-    local_commands: list[str] = Field(default_factory=list, exclude=True)
-
-    def diagnoses(self) -> list[str]:
-        return [f"{cause.capitalize()}: {MEANINGS[cause]}" for cause in self.causes]
-
-
 class Shown(StoredModel):
     """A protected frame that the report shows, with `--pictures`."""
 
@@ -271,7 +228,9 @@ class AuditResult(Result, Scored):
         """Also writes `timeline.csv`, and the audit's finds as MOT rows."""
         super().write(folder)
         spans = [
-            {"file": file.name, "track": track.name} | flat(span, ["corners"])
+            {"file": file.name, "track": track.name}
+            | flat(span, ["corners"])
+            | {"kind": track.kind}
             for file in self.files
             for track in file.tracks
             for span in track.spans

@@ -29,6 +29,7 @@ from veilmeter.jobs.audit.timeline import scored, sightings, time_of, tracks_of
 from veilmeter.jobs.audit.verdict import decide
 from veilmeter.media import Source, open_source
 from veilmeter.metrics.exposure import Finding
+from veilmeter.pipeline.consent import keeping_tracks
 from veilmeter.pipeline.inputs import sha256
 from veilmeter.pipeline.search import Finder
 from veilmeter.results.audit import STATES, FileAudit, runs
@@ -131,7 +132,7 @@ def _targets(item: AuditItem, original: Source, auditing: Auditing, runner: Runn
     if targets.made_for and not original.files:
         # Arrays have no hash, so nothing shows that the decisions were about them.
         targets = replace(targets, dismissed=Boxes.of(0, []), settled=(), reviewer="")
-    return targets.keeping(options.keep_tracks, original.path)
+    return keeping_tracks(targets, options.keep_tracks, original.path)
 
 
 def _judge_known(

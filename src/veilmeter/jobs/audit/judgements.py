@@ -12,7 +12,7 @@ from veilmeter.core.geometry import Floats
 from veilmeter.core.images import Image
 from veilmeter.jobs.audit.judging import FINDINGS, judge_target
 from veilmeter.jobs.audit.masks import with_tint
-from veilmeter.jobs.audit.rules import CERTAIN, rules_of
+from veilmeter.jobs.audit.rules import CERTAIN
 from veilmeter.metrics.exposure import Finding, lean
 from veilmeter.metrics.original import Original
 from veilmeter.metrics.registry import measured
@@ -107,8 +107,8 @@ def try_reading(row: Judgements, view: Callable[[], tuple[Image, Floats]]) -> No
 
     `view` gives the protected picture, and the target's box in it.
     """
-    readable, state = rules_of(KIND_NAMES[row["kind"][0]]).readable, states(row)[0]
-    if readable and state != REMOVED and readable(*view()):
+    kind, state = KINDS.get(KIND_NAMES[row["kind"][0]]), states(row)[0]
+    if kind and kind.readable and state != REMOVED and kind.readable(*view()):
         row["score"] = CERTAIN
         if state != EXPOSED:
             row["finding"] = code(Finding.READABLE)

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf
 
-from veilmeter.core.geometry import Floats
-from veilmeter.core.images import Image
 from veilmeter.vision.detect import Detector
 from veilmeter.vision.detect.detr import Detr
 from veilmeter.vision.detect.plates import PlateFinder
@@ -30,8 +28,6 @@ class Rules:
     likely: float = 0.7
     #: Makes the detector that searches the output from the one that `apply` uses.
     harder: Callable[[Detector], Detector] = _as_it_is
-    #: Whether the text in a box of a picture can be read. If so, it is exposed for certain.
-    readable: Callable[[Image, Floats], bool] | None = None
     #: The kind that it is a part of, so that consent for the whole extends to one such part.
     part_of: str | None = None
     #: That part's middle lies within this share of the whole's height from its top.
@@ -48,12 +44,8 @@ def _thorough(detector: Detector) -> Detector:
     return replace(detector, thorough=True) if isinstance(detector, PlateFinder) else detector
 
 
-def _can_be_read(image: Image, xywh: Floats) -> bool:
-    return PlateFinder().readable(image, xywh)
-
-
 # A grille or a fence scores as highly as text does, so only the reader makes text sure.
-_TEXT = Rules(sure=CERTAIN, likely=CERTAIN, readable=_can_be_read)
+_TEXT = Rules(sure=CERTAIN, likely=CERTAIN)
 RULES = {
     # With YuNet, hands reach `likely`, and a face that is not mostly hidden reaches `sure`.
     "faces": Rules(sure=0.8, likely=0.7, part_of="people", within_top=1 / 3),

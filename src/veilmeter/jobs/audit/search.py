@@ -25,6 +25,7 @@ from veilmeter.pipeline.search.scan import scan
 from veilmeter.pipeline.search.tracks import tracks_of
 from veilmeter.vision.align.alignment import Alignment, FramePair, boxes_in_frame
 from veilmeter.vision.align.comparison import Match
+from veilmeter.vision.kinds import KINDS
 from veilmeter.vision.kinds.picture import PictureSearch
 from veilmeter.vision.views import Geometry
 
@@ -58,9 +59,12 @@ class OutputSearch:
         faces = FaceSearch.of(usual["faces"]) if "faces" in finder.kinds else None
         if not (others := tuple(kind for kind in finder.kinds if kind != "faces")):
             return cls(faces, None)
-        # Where people are found along with vehicles, counting them costs nothing.
-        search = finder.search.only([*others, "people"])
+        search = finder.search.only(others)
         harder = {kind: rules_of(kind.name).harder(each) for kind, each in search.detectors.items()}
+        # A detector that runs anyway and finds people too, as DETR does, counts them for nothing.
+        counter = next((each for each in harder.values() if "people" in each.kinds), None)
+        if counter and "people" not in others:
+            harder[KINDS["people"]] = counter
         return cls(faces, PictureSearch(harder, replace(search.options, find=others)))
 
     def describe(self) -> dict[str, dict[str, Any]]:

@@ -17,13 +17,12 @@ from veilmeter.media import open_source
 from veilmeter.pipeline.targets import resolve_targets
 from veilmeter.results.audit import (
     AuditResult,
-    Cause,
     FileAudit,
     Sighting,
-    Step,
     as_boxes,
     box_file,
 )
+from veilmeter.results.audit_steps import Cause, Step
 from veilmeter.vision.align.alignment import open_protected
 
 #: What a second cover over the output mends.

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from veilmeter.jobs.audit.scope import frame_count
 from veilmeter.metrics.exposure import Finding
-from veilmeter.results.audit import Cause, FileAudit, Leak, Verdict, frame_list, runs
+from veilmeter.results.audit import FileAudit, Leak, Verdict, frame_list, runs
+from veilmeter.results.audit_steps import Cause
 from veilmeter.vision.kinds import KINDS, in_words
 
 #: A reason lists this many runs of frames.
@@ -97,8 +98,8 @@ def _doubts(audit: FileAudit, accept: frozenset[str], blank: bool) -> Iterator[s
         what = [kind.singular for kind in KINDS.values() if kind.name in kinds] or ["target"]
         yield (
             f"A possible {in_words(what, 'or')} is uncovered in {frame_count(len(frames))}: "
-            f"{frame_list(runs(frames), MOST_RUNS)}. Settle each doubt with `veilmeter review`, or look "
-            "with --pictures and add --accept doubtful."
+            f"{frame_list(runs(frames), MOST_RUNS)}. Settle each doubt with `veilmeter review`, "
+            "or look with --pictures and add --accept doubtful."
         )
     if _lacks_targets(audit, accept, blank):
         if audit.removed:
@@ -110,9 +111,9 @@ def _doubts(audit: FileAudit, accept: frozenset[str], blank: bool) -> Iterator[s
         spans = (span for track in audit.tracks for span in track.spans if span.state == "obscured")
         frames = sorted({frame for span in spans for frame in range(span.first, span.last + 1)})
         yield (
-            f"A target is only obscured in {frame_count(len(frames))}: {frame_list(runs(frames), MOST_RUNS)}. "
-            "Its coarse appearance or an edge of it remains. If that is enough, add --accept "
-            "obscured."
+            f"A target is only obscured in {frame_count(len(frames))}: "
+            f"{frame_list(runs(frames), MOST_RUNS)}. Its coarse appearance or an edge of it "
+            "remains. If that is enough, add --accept obscured."
         )
 
 
