@@ -113,7 +113,7 @@ def _consents(file: FileAudit) -> Iterator[list[str]]:
 
 
 def _doubts(file: FileAudit, undecided: str) -> Iterator[list[str]]:
-    """A row for each doubtful track. Of the search's finds, one for each place and run of frames."""
+    """A row for each doubtful track, and for each run of the search's finds in one place."""
     decided = [(each, undecided) for each in file.doubtful]
     decided += [(each, _with_note("Dismissed", each.note)) for each in file.dismissed]
     groups: dict[tuple[object, ...], list[list[Sighting]]] = defaultdict(list)
