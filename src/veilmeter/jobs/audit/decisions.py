@@ -56,7 +56,8 @@ def _fit(finds: Floats, kind: str, box: Floats, box_kind: str) -> Floats:
     x, y = (finds[:, :2] + finds[:, 2:] / 2).T
     inside = intersections(finds, box) >= WITHIN * finds[:, 2:].prod(axis=1)
     is_part = inside & (y <= top + rules.within_top * height)
-    return np.maximum(fit, is_part * (1 - np.abs(x - left - width / 2) / width))
+    centred = 1 - np.abs(x - left - width / 2) / width
+    return np.asarray(np.maximum(fit, is_part * centred))
 
 
 def without_dismissed(
