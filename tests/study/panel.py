@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from random import Random
 from urllib.parse import urlsplit
 
 import cv2
@@ -14,10 +15,14 @@ import numpy as np
 
 from veilmeter.core.boxes import Boxes
 from veilmeter.media import open_source
+from veilmeter.web.study.database import Vote, open_database
+from veilmeter.web.study.design import Design
+from veilmeter.web.study.plan import draw_plan
 
 FRAMES = 6
 #: What the script thinks of each filter.
 OPINIONS = {"blur": 1, "pixelate": 3, "mask": 5}
+SETTINGS = "blur@50", "pixelate@20", "mask=0.9"
 
 
 def crowd(name, seed):
@@ -86,8 +91,11 @@ class Server:
     def answer(self, state, **answers):
         return self.post("answer", token=state["token"], trial=state["done"], **answers)
 
-    def finish(self, state):
+    def finish(self, state, until=None):
+        """Answer every trial, or those before the first of the kind `until`."""
         for trial in self.plan(state)[state["done"] :]:
+            if trial["kind"] == until:
+                break
             state = self.answer(state, **scripted_answer(trial))
         return state
 
@@ -98,3 +106,23 @@ def scripted_answer(trial):
     if trial["kind"] == "recognition":
         return {"recognition": [0] if names == ["mask"] else trial["expected"]}
     return {"privacy": trial["expected"] or [OPINIONS.get(name, 2) for name in names]}
+
+
+def cast(study, scores, *, skill="unskilled", scripted=True, attentive=True, stop=None, sure=True):
+    """One rater, who gives each of `SETTINGS` its score for privacy, and the reverse."""
+    design = Design.read(study)
+    with open_database(study, design.id) as database, database.transaction():
+        plan = draw_plan(design, Random(database.count()))
+        rater = database.join(None, skill, scripted, "code", plan).number
+        for number, trial in enumerate(plan[:stop]):
+            votes = []
+            for at, setting in enumerate(trial.settings):
+                expected = trial.expected[at] if trial.expected else None
+                score = dict(zip(SETTINGS, scores, strict=True)).get(setting, 0)
+                answers = {
+                    "check": {"privacy": expected if attentive else 9, "intelligibility": 5},
+                    "recognition": {"recognition": expected if sure else 0},
+                }.get(trial.kind, {"privacy": score, "intelligibility": 5 - score})
+                named = rater, number, trial.kind, trial.subject, setting, "ABC"[at]
+                votes += [Vote(*named, *answer, expected, "") for answer in answers.items()]
+            database.record(votes)

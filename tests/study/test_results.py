@@ -11,31 +11,9 @@ from sureal.subjective_model import MosModel
 from sureal.tools.misc import import_json_file
 
 import veilmeter
-from veilmeter.web.study.database import Vote, open_database
+from tests.study.panel import cast
 from veilmeter.web.study.design import Design
 from veilmeter.web.study.plan import draw_plan
-
-SETTINGS = "blur@50", "pixelate@20", "mask=0.9"
-
-
-def cast(study, scores, *, skill="unskilled", scripted=True, attentive=True, stop=None, sure=True):
-    """One rater, who gives each of `SETTINGS` its score for privacy, and the reverse."""
-    design = Design.read(study)
-    with open_database(study, design.id) as database, database.transaction():
-        plan = draw_plan(design, Random(database.count()))
-        rater = database.join(None, skill, scripted, "code", plan).number
-        for number, trial in enumerate(plan[:stop]):
-            votes = []
-            for at, setting in enumerate(trial.settings):
-                expected = trial.expected[at] if trial.expected else None
-                score = dict(zip(SETTINGS, scores, strict=True)).get(setting, 0)
-                answers = {
-                    "check": {"privacy": expected if attentive else 9, "intelligibility": 5},
-                    "recognition": {"recognition": expected if sure else 0},
-                }.get(trial.kind, {"privacy": score, "intelligibility": 5 - score})
-                named = rater, number, trial.kind, trial.subject, setting, "ABC"[at]
-                votes += [Vote(*named, *answer, expected, "") for answer in answers.items()]
-            database.record(votes)
 
 
 def privacy(rows):
@@ -60,8 +38,8 @@ def test_scores_by_clip_filter_and_skill_with_their_exports(study):
         row.protection for row in result.filters[:3]
     )
     assert (first.second, first.rho, first.p_value) == ("protection", 1, pytest.approx(1 / 6))
-    # Two raters are always right; the third cannot tell, which earns one in four.
-    assert sum(row.rank1 * row.trials for row in result.recognition) == pytest.approx(10 + 5 / 4)
+    # Two raters are always right; the third cannot tell, which earns one in two.
+    assert sum(row.rank1 * row.trials for row in result.recognition) == pytest.approx(12 + 6 / 2)
 
     assert veilmeter.load_result(out) == result
     theirs = MosModel(
@@ -138,9 +116,12 @@ def test_votes_that_cannot_be_used_get_a_message(study, cli, change, message):
     assert message in refused.stderr
 
 
-def test_a_rater_who_only_practised_does_not_swell_the_panel(study):
+def test_a_rater_who_only_consented_or_practised_is_listed_outside_the_panel(study):
     cast(study, (1, 3, 5))
     cast(study, (1, 3, 5), stop=1)
-    result = veilmeter.study.results(study)
-    assert [rater.excluded for rater in result.raters] == [None, "no rating"]
+    cast(study, (1, 3, 5), stop=0)
+    result = veilmeter.study.results(study, study / "results")
+    assert [rater.excluded for rater in result.raters] == [None, "no rating", "no rating"]
+    with (study / "results/raters.csv").open(encoding="utf-8") as file:
+        assert [row["rater"] for row in csv.DictReader(file)] == ["1", "2", "3"]
     assert any(note.startswith("With 1 kept") for note in result.notes)

@@ -179,7 +179,6 @@ def results(
             raters, votes = stored.everything()
     if not any(vote.kind == "rating" for vote in votes):
         raise InputError("nobody has rated a clip yet. Run `veilmeter study serve` first.", study)
-    raters = [rater for rater in raters if rater.done]
     with measuring(out, ThreadOptions(overwrite=options.overwrite, jobs=1)) as run:
         result, ratings = analyse(design, raters, votes)
         if run.stage is not None:

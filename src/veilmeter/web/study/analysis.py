@@ -90,7 +90,7 @@ class Ratings:
 def analyse(
     design: Design, raters: Sequence[Rater], votes: Sequence[Vote]
 ) -> tuple[StudyResult, list[Ratings]]:
-    """`raters` have each answered something. Scripted ones count only if no person has voted."""
+    """Screen the raters and score their votes. Scripted ones count only if no person has voted."""
     rated = {vote.rater for vote in votes if vote.kind == "rating"}
     scripted = all(rater.scripted for rater in raters if rater.number in rated)
     # A check names one score, so a rater may well answer a second question in earnest.
@@ -110,6 +110,7 @@ def analyse(
             excluded[rater.number] = "kurtosis"
     kept = [rater.number not in excluded for rater in panel]
     traits = ratings[0].traits()
+    counted = [vote for vote in votes if vote.rater not in excluded]
     result = StudyResult(
         detail_version=design.detail_version,
         settings=design.settings,
@@ -131,7 +132,7 @@ def analyse(
             )
             for rater in raters
         ],
-        recognition=list(_recognition(design, [v for v in votes if v.rater not in excluded])),
+        recognition=list(_recognition(design, panel, counted)),
         agreement=[],
     )
     for each in ratings:
@@ -167,22 +168,32 @@ def _agreements(result: StudyResult, question: Question) -> Iterator[Agreement]:
             )
 
 
-def _recognition(design: Design, votes: Sequence[Vote]) -> Iterator[RecognitionRow]:
-    chance = 1 / design.line_up
+def _recognition(
+    design: Design, raters: Sequence[Rater], votes: Sequence[Vote]
+) -> Iterator[RecognitionRow]:
+    scene_of = {person.clear: person.scene for person in design.people}
+    plans = {rater.number: rater.trials for rater in raters}
+
+    def chance_of(vote: Vote) -> float:
+        """One in the candidates of the right scene: a background rules out any others."""
+        trial = plans[vote.rater][vote.trial]
+        scenes = [scene_of[file] for file in trial.files[1:]]
+        return 1 / scenes.count(scenes[trial.expected[0] - 1])
+
     for setting in [CLEAR, *(each.setting for each in design.clips[0].stimuli)]:
         trials = [v for v in votes if v.kind == "recognition" and v.setting == setting]
         if trials:
             right = sum(vote.answer == vote.expected for vote in trials)
-            unsure = sum(vote.answer == 0 for vote in trials)
-            rank1 = (right + unsure * chance) / len(trials)
+            unsure = [chance_of(vote) for vote in trials if vote.answer == 0]
+            rank1 = (right + sum(unsure)) / len(trials)
             yield RecognitionRow(
                 setting=setting,
                 trials=len(trials),
                 right=right,
-                cannot_tell=unsure,
+                cannot_tell=len(unsure),
                 rank1=rank1,
                 rank1_interval=wilson_interval(rank1, len(trials)),
-                chance=chance,
+                chance=fmean(map(chance_of, trials)),
             )
 
 

@@ -72,13 +72,16 @@ def create_study(
             )
         )
     notes = [*notes, *scores.notes]
+    from_tracks = people is None
     if people is None:
         people = [p for each in footage for p in tracked_people(each.name, each.scored)]
+    pictured = render_people(people, settings, media, seed)
+    if from_tracks:
         notes.append(
             "Line-ups take each track for a different person. If one person has two tracks, "
             "recognition is understated; --faces gives known identities."
-            if len(people) > 1
-            else "There are no recognition trials: they need two tracks, or --faces."
+            if pictured
+            else "There are no recognition trials: they need two tracks in one scene, or --faces."
         )
     versions = len(trial_groups(len(settings))[0])
     design = Design(
@@ -90,7 +93,7 @@ def create_study(
         clips=clips,
         practice=render_practice(media),
         checks=[render_check(media, versions) for _ in range(ATTENTION_CHECKS)],
-        people=render_people(people, settings, media, seed),
+        people=pictured,
     )
     (folder / Design.FILE).write_text(design.to_json(), encoding="utf-8")
     return design

@@ -1,5 +1,6 @@
 """Renders the pictures of the recognition trials."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,8 +18,9 @@ from veilmeter.pipeline.contexts import contexts
 from veilmeter.pipeline.scored import ScoredBoxes
 from veilmeter.results.study import CLEAR
 from veilmeter.vision.detect import choose_detector
+from veilmeter.vision.shots import CUT_LEVELS, changes_of, look_of
 from veilmeter.web.study.clips import media_name
-from veilmeter.web.study.design import Person
+from veilmeter.web.study.design import SHORTEST_LINE_UP, Person
 
 MOST_PEOPLE = 60
 _HEIGHT = 200
@@ -31,6 +33,7 @@ class Sightings(NamedTuple):
     targets: ScoredBoxes
     clear: int
     probe: int
+    scene: str = ""
 
 
 def tracked_people(name: str, targets: ScoredBoxes) -> list[Sightings]:
@@ -44,7 +47,27 @@ def tracked_people(name: str, targets: ScoredBoxes) -> list[Sightings]:
             third = max(1, len(rows) // 3)
             clear, probe = (int(p[areas[p].argmax()]) for p in (rows[:third], rows[-third:]))
             people.append(Sightings(f"{name}, track {track}", targets, clear, probe))
-    return people
+    return _with_scenes(name, targets, people)
+
+
+def _with_scenes(name: str, targets: ScoredBoxes, people: list[Sightings]) -> list[Sightings]:
+    """Name each person's scene, in order of appearance.
+
+    People who are seen at the same time share a scene. After a stretch with none of them, a new
+    one starts if the picture has changed as much as at a cut.
+    """
+    frames = targets.boxes.frame.tolist()
+    placed: list[Sightings] = []
+    scene, last_seen = name, 0
+    for person in sorted(people, key=lambda person: person.clear):
+        first = frames[person.clear]
+        if placed and first > last_seen:
+            looks = [look_of(image) for image in targets.source.read([last_seen, first])]
+            if changes_of(looks)[1, 0] > CUT_LEVELS:
+                scene = f"{name}, from frame {first}"
+        last_seen = max(last_seen, frames[person.probe])
+        placed.append(person._replace(scene=scene))
+    return placed
 
 
 def pictured_people(folder: Path, *, cropped: bool) -> list[Sightings]:
@@ -83,14 +106,21 @@ def pictured_people(folder: Path, *, cropped: bool) -> list[Sightings]:
     return people
 
 
+def _in_company(people: Sequence[Sightings]) -> list[Sightings]:
+    """Those whose scene has people enough for a line-up."""
+    counts = Counter(person.scene for person in people)
+    return [person for person in people if counts[person.scene] >= SHORTEST_LINE_UP]
+
+
 def render_people(
     people: Sequence[Sightings], settings: Sequence[Setting], media: Path, seed: int
 ) -> list[Person]:
     """Uncompressed pictures of one size, so that neither a file's length nor its shape tells."""
-    if len(people) < 2:
-        return []
     # The largest are the hardest to hide.
-    people = sorted(people, key=lambda p: -p.targets.sides[p.probe].prod())[:MOST_PEOPLE]
+    largest = sorted(_in_company(people), key=lambda p: -p.targets.sides[p.probe].prod())
+    people = _in_company(largest[:MOST_PEOPLE])
+    if not people:
+        return []
     aspect = np.median([np.divide(*p.targets.sides[p.probe]) for p in people])
     size = round(_HEIGHT * float(np.clip(aspect, 0.3, 2))), _HEIGHT
 
@@ -112,6 +142,7 @@ def render_people(
         rendered.append(
             Person(
                 name=person.name,
+                scene=person.scene,
                 clear=saved(versions(person.targets, person.clear, [])[CLEAR]),
                 probes={setting: saved(picture) for setting, picture in pictures.items()},
             )

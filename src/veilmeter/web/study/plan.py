@@ -1,6 +1,6 @@
 """Draws the trials of one rater."""
 
-from itertools import cycle, pairwise
+from itertools import pairwise
 from random import Random
 from typing import Literal
 
@@ -58,18 +58,24 @@ def _ratings(design: Design, random: Random) -> list[Trial]:
 
 
 def _line_ups(design: Design, random: Random) -> list[Trial]:
-    """Whoever was sought leaves the pool, so that no trial helps to answer a later one."""
+    """Each from one scene, since a background would give the answer away.
+
+    Whoever was sought leaves their scene, so that no trial helps to answer a later one.
+    """
     if not design.people:
         return []
-    pool = list(design.people)
-    settings = random.sample(list(pool[0].probes), len(pool[0].probes))
-    count = min(_LINE_UPS_PER_SETTING * len(settings), len(pool) - design.line_up + 1)
+    scenes, size = design.scenes(), design.line_up
+    settings = random.sample(list(design.people[0].probes), len(design.people[0].probes))
     trials = []
-    for _, setting in zip(range(count), cycle(settings)):
-        line_up = random.sample(pool, design.line_up)
-        place = random.randrange(design.line_up)
+    for setting in settings * _LINE_UPS_PER_SETTING:
+        scenes = [scene for scene in scenes if len(scene) >= size]
+        if not scenes:
+            break
+        (scene,) = random.choices(scenes, weights=list(map(len, scenes)))
+        line_up = random.sample(scene, size)
+        place = random.randrange(size)
         sought = line_up[place]
-        pool.remove(sought)
+        scene.remove(sought)
         trials.append(
             Trial(
                 kind="recognition",
