@@ -2,41 +2,21 @@
 
 import csv
 import json
-import os
-from pathlib import Path
 
 from playwright.sync_api import expect
 
 from tests.browser import PHONE, overflows
+from tests.study.pages import (
+    SMALL_PHONE,
+    hidden_controls,
+    last_answers,
+    photograph,
+    start,
+    wait_for,
+)
 from tests.study.panel import OPINIONS, Server, scripted_answer
 
 TYPED = '=1+1 <img src=x onerror="alert(1)">, "quoted"\nnext line'
-WATCHED = "document.querySelector('video')?.ended"
-
-
-def photograph(page, name):
-    """Set VEILMETER_SCREENSHOTS to a folder, to look at the pages."""
-    assert not overflows(page)
-    if folder := os.environ.get("VEILMETER_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}-{page.viewport_size['width']}.png"))
-
-
-def start(page, server):
-    photograph(page, "welcome")
-    page.get_by_label("Semi-skilled").check()
-    page.get_by_role("button", name="Start").click()
-    assert page.locator("video").count() == 0, "started without consent"
-    page.get_by_label("agree").check()
-    page.get_by_role("button", name="Start").click()
-    expect(page.locator(".practice")).to_be_visible()
-    return json.loads(server.sql("SELECT plan FROM raters ORDER BY number DESC")[0][0])
-
-
-def wait_for(page, plan, number):
-    expect(page.locator("#step")).to_have_text(f"{number + 1} / {len(plan)}")
-    ready = "[...document.images].every(image => image.naturalWidth)"
-    page.wait_for_function(f"() => {ready if plan[number]['kind'] == 'recognition' else WATCHED}")
-    photograph(page, plan[number]["kind"])
 
 
 def test_a_whole_study_by_keyboard_then_its_report(study, open_page, cli):
@@ -100,14 +80,13 @@ def test_on_a_phone_with_edited_questions_and_a_lost_connection(study, open_page
             if number == 0:
                 page.context.set_offline(True)
                 page.get_by_role("button", name="Next").click()
-                expect(page.locator("#trouble")).to_contain_text("cannot be reached")
+                expect(page.locator("#notice")).to_contain_text("cannot be reached")
                 page.context.set_offline(False)
-            page.get_by_role("button", name="Next").click()
+            else:
+                page.get_by_role("button", name="Next").click()
         expect(page.locator(".code")).to_have_text("C0DE")
         stored = server.sql("SELECT question, answer, count(*) FROM votes GROUP BY 1, 2")
-        assert stored == [("intelligibility", 4, 15), ("privacy", 4, 15), ("recognition", 0, 5)]
-        page.get_by_role("button", name="another participant").click()
-        expect(page.get_by_label("agree")).to_be_visible()
+        assert stored == [("intelligibility", 4, 15), ("privacy", 4, 15), ("recognition", 0, 6)]
 
 
 def test_a_clip_must_be_watched_and_rated_and_can_be_replayed(server, open_page):
@@ -124,8 +103,55 @@ def test_a_clip_must_be_watched_and_rated_and_can_be_replayed(server, open_page)
     assert server.sql("SELECT * FROM votes") == []
 
 
+def test_typing_goes_on_from_a_click_and_enter_goes_on_after_a_replay(server, open_page):
+    page = open_page(server.link)
+    plan = start(page, server)
+    for number, (clicked, scores) in enumerate([("A", [5, 1, 2]), ("B", [2, 5, 1])]):
+        wait_for(page, plan, number)
+        page.get_by_role("radiogroup", name=clicked).get_by_label("5").click()
+        page.keyboard.type("1")
+        page.get_by_role("button", name="Play again").click()
+        page.keyboard.type("2")
+        page.get_by_role("button", name="Play again").press("Enter")
+        page.keyboard.press("Enter")
+        expect(page.locator("#step")).to_contain_text(f"{number + 2} /")
+        assert last_answers(server, number) == scores
+
+
+def test_one_run_for_each_id_and_a_change_of_participant_asks_first(server, open_page):
+    page = open_page(server.link + "?PROLIFIC_PID=p7", SMALL_PHONE)
+    start(page, server)
+    code = server.finish(server.join(participant="p7"))["code"]
+    expect(open_page(server.link + "?prolific_pid=p7").locator(".code")).to_have_text(code)
+    for query in "?prolific_pid=", "":
+        page.goto(server.link + query)
+        expect(page.locator(".code")).to_have_text(code)
+    page.locator("#another").click()
+    expect(page.get_by_role("dialog")).to_contain_text(code)
+    photograph(page, "another")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.reload()
+    for _when in "finished", "midway":
+        page.locator("#another").click()
+        page.get_by_role("dialog").get_by_role("button", name="another participant").click()
+        start(page, server)
+    newest = server.sql("SELECT participant FROM raters ORDER BY number DESC LIMIT 3")
+    assert newest == [(None,), (None,), ("p7",)]
+
+
+def test_the_clip_fills_the_screen_and_leaves_the_controls_free(server, open_page):
+    page = open_page(server.link)
+    wait_for(page, start(page, server), 0)
+    for width, height, least in (390, 720, 370), (768, 1024, 730), (1024, 768, 630):
+        page.set_viewport_size({"width": width, "height": height})
+        photograph(page, "practice")
+        assert page.locator("video").bounding_box()["width"] > least
+        assert hidden_controls(page) == []
+
+
 def test_raters_with_an_unfilled_placeholder_stay_apart(server, open_page):
     before = len(server.sql("SELECT * FROM raters"))
     for query in ["PROLIFIC_PID={{%PROLIFIC_PID%}}", "participant=ID"] * 2:
         start(open_page(f"{server.link}?{query}"), server)
-    assert server.sql("SELECT participant FROM raters")[before:] == [(None,)] * 4
+    assert server.sql("SELECT participant FROM raters ORDER BY number")[before:] == [(None,)] * 4

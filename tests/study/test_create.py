@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from itertools import pairwise
 from random import Random
@@ -78,7 +79,7 @@ def test_plans_are_shuffled_and_give_no_answer_away(rendered):
             assert not sought & set(trial.files)
             sought.add(person.clear)
             places[trial.expected[0]] += 1
-    for counts, choices in (positions, 6), (first_clips, 2), (places, 4):
+    for counts, choices in (positions, 6), (first_clips, 2), (places, 2):
         assert len(counts) == choices
         assert min(counts.values()) > 0.7 * counts.total() / choices
 
@@ -173,6 +174,16 @@ def test_questions_as_windows_saves_them(tmp_path):
     clean = read_questions(tmp_path)
     (tmp_path / "questions.toml").write_text(default_text(), "utf-8-sig", newline="\r\n")
     assert read_questions(tmp_path) == clean
+
+
+def test_wording_that_a_file_lacks_keeps_its_default_and_a_translator_is_told(tmp_path, caplog):
+    older = re.sub(r"(?m)^(waiting|stay) = .*", "", default_text()).replace('"Next"', '"Weiter"')
+    (tmp_path / "questions.toml").write_text(older, "utf-8")
+    words = read_questions(tmp_path)["words"]
+    assert (words["next"], words["stay"], caplog.text) == ("Weiter", "Go back", "")
+    (tmp_path / "questions.toml").write_text(older.replace('"en"', '"de"'), "utf-8")
+    read_questions(tmp_path)
+    assert "in English, until you add them: words.stay, words.waiting." in caplog.text
 
 
 @pytest.mark.parametrize(

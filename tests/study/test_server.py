@@ -1,14 +1,18 @@
+import html
 import http.client
 import json
 import re
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from importlib.resources import files
 
 import pytest
 
 import veilmeter
 from tests.study.panel import Server, crowd, scripted_answer
+from veilmeter.web.study.database import open_database
 
 
 def votes_of(server, state):
@@ -39,7 +43,8 @@ def test_only_the_page_and_the_current_trial_are_served(server):
         *("../study.json", "%2e%2e/study.json", f"media/{video}", f"media/{token}/0/..%2f{video}"),
         *(f"media/{token}/1/0", f"media/{token}/0/1", f"media/{'0' * 32}/0/0", "answer"),
     ):
-        assert server.request(route)[0] == 404, route
+        status, headers, _ = server.request(route)
+        assert (status, headers["content-type"]) == (404, "text/html; charset=utf-8"), route
 
 
 def test_clips_are_served_in_ranges(server):
@@ -58,7 +63,8 @@ def test_clips_are_served_in_ranges(server):
 
 def test_nothing_sent_reveals_a_filter_a_clip_or_an_answer(server):
     state = server.join()
-    sent = [server.request(route)[2].decode() for route in ("", "study.js", "study.css")]
+    pages = files("veilmeter.web.study").joinpath("static").iterdir()
+    sent = [server.request(page.name)[2].decode() for page in pages]
     sent.append(json.dumps(server.post("resume", token=state["token"])))
     picture_headers = set()
     for trial in server.plan(state):
@@ -83,6 +89,7 @@ def test_a_repeated_vote_counts_once_and_the_first_stands(server):
         replies = list(pool.map(lambda _: server.answer(state, privacy=[0, 1, 2]), range(8)))
     replies.append(server.answer(state, privacy=[5, 5, 5]))
     assert {reply["done"] for reply in replies} == {1}
+    assert sum("repeat" not in reply for reply in replies) == 1
     assert votes_of(server, state) == [0, 1, 2]
 
 
@@ -180,9 +187,42 @@ def test_a_taken_port_and_a_missing_clip_get_a_message(study, cli):
 
 def test_a_later_comment_adds_to_the_first_and_a_repeat_counts_once(server):
     token = server.join()["token"]
-    for text in "first", "", "second", "second":
+    for text in "first", "", "second", "second", "con":
         server.post("comment", token=token, text=text)
-    assert server.sql("SELECT comment FROM raters WHERE token = ?", token) == [("first\nsecond",)]
+    ((kept,),) = server.sql("SELECT comment FROM raters WHERE token = ?", token)
+    assert kept == "first\nsecond\ncon"
+
+
+def test_a_comment_without_room_is_refused_whole(server):
+    token = server.join()["token"]
+    bodies = [{"token": token, "text": digit * 2000} for digit in "0123456789"]
+    assert [server.request("comment", body)[0] for body in bodies] == [200] * 9 + [413]
+    assert server.sql("SELECT instr(comment, '9') FROM raters WHERE token = ?", token) == [(0,)]
+
+
+def test_a_commit_is_flushed_past_the_drives_cache(tmp_path):
+    for _state in "new", "stored":
+        with open_database(tmp_path, "id") as database:
+            assert database._sql.execute("PRAGMA fullfsync").fetchone() == (1,)
+            assert database._sql.execute("PRAGMA synchronous").fetchone() == (2,)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_odd_file_names_are_served_and_reported(tmp_path, cli):
+    odd = "caf\udce9 #1? 50% $x_$ <b>'顔"
+    source, boxes = crowd(odd, 0)
+    veilmeter.study.create(source, tmp_path / odd, boxes, filters="blur", jobs=1)
+    with Server(tmp_path / odd) as server:
+        state = server.join()
+        assert server.request(f"media/{state['token']}/0/0")[0] == 200
+        server.finish(state)
+    printed = cli("study", "results", tmp_path / odd)
+    assert printed.returncode == 0, printed.stderr
+    shown = "caf\\xe9 #1? 50% $x_$ <b>'顔"
+    assert f"{shown}, track" in (tmp_path / odd / "results/votes.csv").read_text("utf-8-sig")
+    report = (tmp_path / odd / "results/report.html").read_text("utf-8")
+    assert shown in html.unescape(report)
+    assert shown not in report
 
 
 def test_nobody_joins_a_study_that_was_replaced_while_served(study):

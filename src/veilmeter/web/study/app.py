@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from starlette.requests import ClientDisconnect
 
 from veilmeter.results.study import Skill
+from veilmeter.web.guard import not_found
 from veilmeter.web.study.database import Database, Rater, Vote
 from veilmeter.web.study.design import MEDIA, POSITIONS, TOP_SCORE, Design
 from veilmeter.web.study.plan import draw_plan
@@ -26,11 +27,11 @@ MAX_RATERS = 20_000
 #: Each chunk of a clip costs a trip to a thread, which delays the votes.
 _CHUNK_BYTES = 2**20
 _STATIC = Path(__file__).with_name("static")
-_PAGES = {
-    "": ("index.html", "text/html"),
-    "study.css": ("study.css", "text/css"),
-    "study.js": ("study.js", "text/javascript"),
-    "icon.svg": ("icon.svg", "image/svg+xml"),
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
 }
 #: A file's own time would tell the order in which the versions were made.
 _ANONYMOUS = {"etag": '"0"', "last-modified": "Thu, 01 Jan 1970 00:00:00 GMT"}
@@ -53,6 +54,8 @@ class Join(Body):
     participant: Participant | None = None
     #: Only the page, in a browser that no program drives, says otherwise.
     scripted: bool = True
+    #: Drawn by the page, so that a request that is sent twice makes one rater.
+    token: str | None = Field(default=None, pattern=r"^[0-9a-f]{32}$")
 
 
 class Answer(Body):
@@ -110,6 +113,7 @@ class Study:
         self.code = questions["completion_code"]
         self.asked = ["privacy"] + ["intelligibility"] * questions["intelligibility"]["ask"]
         self.writer = Writer(database)
+        self.pages = {file.name: file for file in _STATIC.iterdir() if file.suffix in _MEDIA_TYPES}
 
     def app(self) -> FastAPI:
         app = FastAPI(openapi_url=None, redirect_slashes=False)
@@ -120,10 +124,10 @@ class Study:
         return app
 
     async def page(self, request: Request) -> Response:
-        if request.path_params["name"] not in _PAGES:
-            raise HTTPException(404)
-        file, media_type = _PAGES[request.path_params["name"]]
-        return Response((_STATIC / file).read_bytes(), media_type=media_type)
+        """One of the page's files. Any other address is a link that was damaged on its way."""
+        if file := self.pages.get(request.path_params["name"] or "index.html"):
+            return Response(file.read_bytes(), media_type=_MEDIA_TYPES[file.suffix])
+        return not_found()
 
     async def resume(self, request: Request) -> Response:
         """The wording, and the state of a rater who has been here before."""
@@ -147,33 +151,39 @@ class Study:
         code = self.code or secrets.token_hex(4).upper()
         plan = draw_plan(self.design, SystemRandom())
         rater = await self.writer.commit(
-            lambda: self.database.join(body.participant, body.skill, body.scripted, code, plan)
+            lambda: self.database.join(
+                body.participant, body.skill, body.scripted, code, plan, body.token
+            )
         )
         return JSONResponse(_state(rater))
 
     async def answer(self, request: Request) -> Response:
-        """The first answer to a trial stands; a repeat only gets the rater's state again."""
+        """The first answer to a trial stands; a later one is told so, by `repeat`."""
         body = await _read(request, Answer)
         rater = self._rater(body.token)
         if body.trial > rater.done or body.trial >= len(rater.trials):
             raise HTTPException(409, "That trial has not been shown.")
         votes = self._votes(rater, body)
-        await self.writer.commit(lambda: self.database.record(votes))
-        return JSONResponse(_state(self._rater(body.token)))
+        stored = await self.writer.commit(lambda: self.database.record(votes))
+        state = _state(self._rater(body.token))
+        return JSONResponse(state if stored else state | {"repeat": True})
 
     async def comment(self, request: Request) -> Response:
         body = await _read(request, Comment)
         rater = self._rater(body.token)
-        await self.writer.commit(lambda: self.database.comment(rater.number, body.text))
+        if not await self.writer.commit(lambda: self.database.comment(rater.number, body.text)):
+            raise HTTPException(413, "There is no room for more comments.")
         return JSONResponse({})
 
     async def media(self, request: Request) -> Response:
         """A file of the trial that the rater is at, named by its place there."""
         token, number, index = (request.path_params[key] for key in ("token", "trial", "index"))
-        rater = self._rater(token)
-        files = rater.trials[number].files if number == rater.done < len(rater.trials) else []
+        rater = self.database.rater(token)
+        if rater is None or not number == rater.done < len(rater.trials):
+            return not_found()
+        files = rater.trials[number].files
         if index >= len(files):
-            raise HTTPException(404)
+            return not_found()
         media_type = "video/mp4" if files[index].endswith(".mp4") else "image/bmp"
         file = self.folder / MEDIA / files[index]
         stat, wanted = file.stat(), request.headers.get("range")

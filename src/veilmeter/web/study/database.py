@@ -112,32 +112,53 @@ class Database:
         return int(self._sql.execute("SELECT max(number) FROM raters").fetchone()[0] or 0)
 
     def join(
-        self, participant: str | None, skill: str, scripted: bool, code: str, plan: list[Trial]
+        self,
+        participant: str | None,
+        skill: str,
+        scripted: bool,
+        code: str,
+        plan: list[Trial],
+        token: str | None = None,
     ) -> Rater:
-        """A new rater, or the one who already has this participant id."""
-        if known := self.participant(participant):
+        """A new rater, or the one who already has this participant id or this token."""
+        token = token or secrets.token_hex(16)
+        if known := self.participant(participant) or self.rater(token):
             return known
-        token, stored = secrets.token_hex(16), _PLAN.dump_json(plan).decode()
         (row,) = self._sql.execute(
             "INSERT INTO raters (study, token, participant, skill, scripted, code, plan) "
             "VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING *",
-            (self._study, token, participant, skill, scripted, code, stored),
+            (
+                self._study,
+                token,
+                participant,
+                skill,
+                scripted,
+                code,
+                _PLAN.dump_json(plan).decode(),
+            ),
         ).fetchall()
         return Rater(*row)
 
-    def record(self, votes: Sequence[Vote]) -> None:
-        """Store the votes of a rater's next trial. Those of any other trial change nothing."""
+    def record(self, votes: Sequence[Vote]) -> bool:
+        """Store the votes of a rater's next trial. False, with no change, for any other trial."""
         advance = "UPDATE raters SET done = done + 1 WHERE number = ? AND done = ?"
-        if self._sql.execute(advance, (votes[0].rater, votes[0].trial)).rowcount:
-            self._sql.executemany("INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", votes)
+        if not self._sql.execute(advance, (votes[0].rater, votes[0].trial)).rowcount:
+            return False
+        self._sql.executemany("INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", votes)
+        return True
 
-    def comment(self, rater: int, text: str) -> None:
-        """Add to the rater's comment. Text that it already holds changes nothing."""
-        self._sql.execute(
-            "UPDATE raters SET comment = substr(ltrim(comment || char(10) || :text, char(10)), 1, "
-            ":most) WHERE number = :rater AND NOT instr(comment, :text)",
-            {"text": text, "rater": rater, "most": _LONGEST_COMMENT},
-        )
+    def comment(self, rater: int, text: str) -> bool:
+        """Add lines to the rater's comment, unless it has them. False if there is no room."""
+        (held,) = self._sql.execute(
+            "SELECT comment FROM raters WHERE number = ?", (rater,)
+        ).fetchone()
+        if f"\n{text}\n" in f"\n{held}\n":
+            return True
+        longer = f"{held}\n{text}".strip("\n")
+        if len(longer) > _LONGEST_COMMENT:
+            return False
+        self._sql.execute("UPDATE raters SET comment = ? WHERE number = ?", (longer, rater))
+        return True
 
     def everything(self) -> tuple[list[Rater], list[Vote]]:
         """All raters and votes at one instant, even while the study is served."""
@@ -153,14 +174,16 @@ def open_database(folder: Path, study: str | None) -> Iterator[Database]:
     file = folder / FILE
     try:
         with closing(sqlite3.connect(file, isolation_level=None, check_same_thread=False)) as sql:
+            # A commit reaches the disk, so an acknowledged vote outlives a power cut as well.
+            sql.execute("PRAGMA synchronous = FULL")
+            # On macOS, a plain flush stops at the drive's cache.
+            sql.execute("PRAGMA fullfsync = ON")
             found = sql.execute("PRAGMA user_version").fetchone()[0]
             if found == 0:
                 sql.execute("PRAGMA journal_mode = WAL")
                 sql.executescript(_SCHEMA)
             elif found != FORMAT:
                 raise newer_format(found, FORMAT, file)
-            # A commit reaches the disk, so an acknowledged vote outlives a power cut as well.
-            sql.execute("PRAGMA synchronous = FULL")
             if sql.execute("SELECT 1 FROM raters WHERE study != ?", (study,)).fetchone():
                 raise InputError("holds the votes of another study. Move it back there.", file)
             yield Database(sql, study or "")
