@@ -9,14 +9,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from veilmeter.annotations.json import FrameNumber, Measure
 from veilmeter.annotations.limits import MAX_PIXEL
-from veilmeter.core.boxes import Boxes, Origin
+from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError
 from veilmeter.core.geometry import intersections
 from veilmeter.core.targets import Decision, Settled
 from veilmeter.media import Source
 from veilmeter.web.review.answers import answered, deleted
 from veilmeter.web.review.draft import Draft, Track
-from veilmeter.web.review.following import BACKWARD, FORWARD, MAX_FRAMES, between, beyond
+from veilmeter.web.review.following import BACKWARD, FORWARD, beyond
+from veilmeter.web.review.keyframes import with_keyframe, without_keyframe
 from veilmeter.web.review.queue import Question, box_of
 
 _Side = Annotated[Measure, Field(ge=1)]
@@ -176,8 +177,6 @@ class Draw(Edit):
 
 
 class Keyframe(Edit):
-    """Sets a track's box in one frame. The guesses on either side are made again from it."""
-
     LABEL = "move a box"
     op: Literal["keyframe"]
     track: int
@@ -187,15 +186,7 @@ class Keyframe(Edit):
     def applied(self, draft: Draft, scene: Scene) -> Draft:
         track = draft.track(self.track)
         key = _drawn(self.frame, self.box, track.kind, scene.source)
-        rows = track.boxes
-        # After a merge a frame may have several boxes, and only one of them is meant.
-        here = np.flatnonzero(rows.frame == self.frame)
-        meant = here[np.argsort(-intersections(rows.xywh[here], key.xywh))[:1]]
-        rows = rows[np.delete(np.arange(len(rows)), meant)]
-        if track.visible:  # Following could carry the consent over to someone else.
-            return draft.with_tracks([track.holding(rows, key)])
-        guesses = [_guesses(track, key, scene.source, way) for way in (BACKWARD, FORWARD)]
-        return draft.with_tracks([_redone(track.holding(rows, key), Boxes.joined(guesses))])
+        return draft.with_tracks([with_keyframe(track, key, scene.source)])
 
 
 class Unkey(Edit):
@@ -206,21 +197,7 @@ class Unkey(Edit):
 
     def applied(self, draft: Draft, scene: Scene) -> Draft:
         track = draft.track(self.track)
-        rows = track.boxes
-        key = (rows.frame == self.frame) & (rows.origin == Origin.DRAWN)
-        if not key.any():
-            raise InputError(f"Track {track.id} has no keyframe at frame {self.frame}.")
-        track = track.holding(rows[~key], rows[key].with_all(origin=Origin.FILLED))
-        before, after = (_anchor(track, self.frame, way) for way in (BACKWARD, FORWARD))
-        if not (before or after):
-            raise InputError("That is its only keyframe. Delete the track instead.")
-        if before and after:
-            guesses = between(before, after, scene.source)
-        else:
-            way, end = (FORWARD, track.last) if before else (BACKWARD, track.first)
-            start = before or after
-            guesses = beyond(start, scene.source, way, abs(end - int(start.frame[0])))
-        return draft.with_tracks([_redone(track, guesses[np.isin(guesses.frame, rows.frame)])])
+        return draft.with_tracks([without_keyframe(track, self.frame, scene.source)])
 
 
 class AddZone(Edit):
@@ -279,28 +256,3 @@ def _check_within(box: Box, size: Iterable[int]) -> None:
 def _handed_on(draft: Draft, givers: Sequence[int], taker: int) -> Iterator[Settled]:
     """The answers about some tracks, now also about the one that has taken their boxes."""
     return (replace(each, track=taker) for each in draft.rest.settled if each.track in givers)
-
-
-def _anchor(track: Track, frame: int, way: int) -> Boxes:
-    """The nearest box on one side that is no guess, if there is one."""
-    rows = track.boxes
-    sure = rows[(rows.origin != Origin.FILLED) & (way * (rows.frame - frame) > 0)]
-    return sure[:1] if way == FORWARD else sure[-1:]
-
-
-def _guesses(track: Track, key: Boxes, source: Source, way: int) -> Boxes:
-    """New boxes on one side of a keyframe: up to the next sure box, or else onward."""
-    frame, end = int(key.frame[0]), track.last if way == FORWARD else track.first
-    if not (anchor := _anchor(track, frame, way)):
-        # It goes no further than it went, unless the keyframe itself lies at or past its end.
-        goes_on = way * (end - frame)
-        return beyond(key, source, way, goes_on if goes_on > 0 else MAX_FRAMES * track.is_followed)
-    return between(*((key, anchor) if way == FORWARD else (anchor, key)), source)
-
-
-def _redone(track: Track, guesses: Boxes) -> Track:
-    """With new guesses in place of old ones. A frame that gets none keeps what it had."""
-    rows = track.boxes
-    frames, counts = np.unique(rows.frame, return_counts=True)
-    outdated = (rows.origin == Origin.FILLED) & np.isin(rows.frame, guesses.frame)
-    return track.holding(rows[~outdated | np.isin(rows.frame, frames[counts > 1])], guesses)

@@ -14,7 +14,7 @@ from veilmeter.web.review.queue import Question, box_of
 _WORDS: Mapping[Reason, tuple[str, Mapping[Decision, str]]] = {
     "exposed": (
         "The audit found this exposed",
-        {"cover": "Cover it", "keep": "It may stay visible", "fine": "Leave it as it is"},
+        {"cover": "Cover it", "keep": "It may stay visible"},
     ),
     "doubt": (
         "The audit doubts this",

@@ -25,9 +25,11 @@ FORWARD, BACKWARD = 1, -1
 def beyond(start: Boxes, source: Source, way: int, most: int = MAX_FRAMES) -> Boxes:
     """Follow the one box of `start` one way, until its object is lost or gone."""
     frames = frames_from(int(start.frame[0]), source, way)[: most + 1]
+    if len(frames) == 1:
+        return start[:0]
     path = []
     with progress_bar("Following the box", len(frames) - 1, shown=False) as advance:
-        for xywh in follow(_greys(source, frames), start.xywh[0]):
+        for xywh in _follow(_greys(source, frames), start.xywh[0]):
             stop_if_cancelled()
             path.append(xywh)
             advance(1)
@@ -54,7 +56,7 @@ def frames_from(frame: int, source: Source, way: int) -> range:
     return range(frame, camera.stop if way == FORWARD else camera.start - 1, way)
 
 
-def follow(pictures: Iterator[Image], xywh: Floats) -> Iterator[Floats]:
+def _follow(pictures: Iterator[Image], xywh: Floats) -> Iterator[Floats]:
     for before, after in pairwise(pictures):
         shift = box_shift(before, after, xywh, camera_shift(before, after))
         if shift is None:

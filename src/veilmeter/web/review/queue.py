@@ -60,7 +60,10 @@ class Question:
     def is_settled_by(self, answer: Settled) -> bool:
         """Of answers with its reason, track and output. A track's box may since have changed."""
         within = answer.first <= self.first and self.last <= answer.last
-        return within and (not self.output or answer.box == self.box)
+        if self.output:
+            return within and answer.box == self.box
+        # A cover ends the question. If that is asked again, the cover has been taken away.
+        return within and answer.decision != "cover"
 
 
 def queue(

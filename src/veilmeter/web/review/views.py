@@ -80,6 +80,7 @@ def _heading(document: Document) -> View:
         "error": document.error,
         "revision": version.revision if version else 0,
         "tracks": len(version.draft.tracks) if version else 0,
+        "zones": len(version.draft.rest.zones) if version else 0,
         "open": len(version.open_questions) if version else 0,
     }
 
