@@ -158,3 +158,21 @@ def test_a_damaged_result_is_a_message(cli, measured, tmp_path):
     (tmp_path / "result.json").write_text(json.dumps(stored))
     done = cli("recommend", tmp_path)
     assert done.returncode == 2 and "is damaged" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("boxes_from", "kinds", "targets"),
+    [
+        ("tracked faces", ["faces"], ""),
+        ("tracked people", ["people"], "--find people "),
+        ("tracked faces and plates", ["faces", "plates"], "--find faces,plates "),
+        ("plates.txt and tracked faces", ["faces"], "--boxes BOXES --find faces "),
+        ("tracked people.txt", None, "--boxes BOXES "),
+    ],
+)
+def test_the_apply_line_covers_what_was_measured(boxes_from, kinds, targets):
+    result = evaluated(*SWEEP)
+    result.sequences[0].boxes_from = boxes_from
+    if kinds:
+        result.settings["faces"] = {"find": kinds}
+    assert recommend(result).command == f"veilmeter apply SOURCE {targets}-o OUT --filter blank"

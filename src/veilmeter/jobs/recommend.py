@@ -1,9 +1,9 @@
 """Chooses the most useful measured setting within the limits."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from veilmeter.core.boxes import TRACKED_FACES
 from veilmeter.core.errors import InputError
 from veilmeter.core.grouping import grouped
 from veilmeter.core.options.measuring import RecommendOptions
@@ -22,6 +22,8 @@ COMPETENT = 0.5
 #: A worst D above this is a face that people may know, whatever the recognisers say.
 MUCH_DETAIL = 0.5
 BLANK = "blank"
+#: The `boxes_from` of a sequence that had no box file, such as `tracked faces and plates`.
+_FOUND_ONLY = re.compile("tracked [a-z, ]+")
 
 
 @dataclass(frozen=True)
@@ -95,11 +97,16 @@ def recommend(result: Result, options: RecommendOptions) -> Recommendation:
 
 
 def _apply_line(result: EvaluateResult | FacesResult, setting: str) -> str:
-    # Without boxes, `apply` covers faces, which need not be the targets that were measured.
+    """The command that covers the same targets as were measured."""
     sequences = result.sequences if isinstance(result, EvaluateResult) else []
-    given = any(each.boxes_from != TRACKED_FACES for each in sequences)
-    boxes = ["--boxes", "BOXES"] if given else []
-    return command_line("veilmeter", "apply", "SOURCE", *boxes, "-o", "OUT", "--filter", setting)
+    given = any(not _FOUND_ONLY.fullmatch(each.boxes_from) for each in sequences)
+    targets = ["--boxes", "BOXES"] if given else []
+    search = result.settings.get("faces")
+    kinds = search.get("find") if isinstance(search, dict) else None
+    # Without boxes, `apply` finds faces unasked.
+    if isinstance(kinds, list) and kinds and (given or kinds != ["faces"]):
+        targets += ["--find", ",".join(map(str, kinds))]
+    return command_line("veilmeter", "apply", "SOURCE", *targets, "-o", "OUT", "--filter", setting)
 
 
 def _candidates(result: EvaluateResult | FacesResult) -> list[_Candidate]:

@@ -130,7 +130,7 @@ class SequenceInfo(StoredModel):
     width: int
     height: int
     fps: float | None
-    #: Where the boxes came from: a file's name, `whole frame`, `given` or `tracked faces`.
+    #: Where the boxes came from: a file's name, `whole frame`, `given`, `tracked faces` or such.
     boxes_from: str
     boxes: int
     #: Rows flagged "ignore".
