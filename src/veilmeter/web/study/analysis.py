@@ -7,8 +7,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from veilmeter.core.geometry import Floats
 from veilmeter.results.opinions import (
-    Floats,
     RaterModel,
     agreement,
     fit_raters,
