@@ -40,6 +40,7 @@ export function showRating(trial) {
 
   async function submit() {
     hint(obstacle());
+    rows.unanswered()?.scrollIntoView({ block: "nearest" });
     if (obstacle()) return;
     const given = new FormData(form);
     const scores = asked.map((question) => [
