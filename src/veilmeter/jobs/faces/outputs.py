@@ -50,7 +50,7 @@ def match_output(name: str, folder: Path, located: Located) -> ToolOutput:
 
 def _partners(ours: set[Path], folder: Path) -> dict[Path, Path]:
     """Each picture's file in the folder. Deeper ones come first, as their names say more."""
-    theirs = (file.relative_to(folder) for file in still_files(folder))
+    theirs = (file.relative_to(folder) for file in still_files(folder) if file.is_file())
     partners: dict[Path, Path] = {}
     for depth, names in sorted(grouped(theirs, lambda name: len(name.parts)).items(), reverse=True):
         endings = grouped(ours, lambda file: Path(*file.parts[-depth:]))  # noqa: B023 (used at once)
