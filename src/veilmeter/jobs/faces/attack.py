@@ -12,7 +12,7 @@ from veilmeter.core.geometry import Floats
 from veilmeter.core.images import Image, Size
 from veilmeter.execution import Arrays, stop_if_cancelled
 from veilmeter.jobs.faces.pictures import Kept
-from veilmeter.jobs.faces.scenes import Scene, Scenes, Treatment
+from veilmeter.jobs.faces.scenes import FaceScene, Scenes, Treatment
 from veilmeter.jobs.faces.search import still_detected
 from veilmeter.jobs.faces.tally import Tally, cmc_ranks
 from veilmeter.metrics.original import Original
@@ -91,7 +91,7 @@ class Attack:
             "tar": np.array([[tally.true_accept_rate() for tally in own] for own in tallies]),
         } | ({"missed_rank1": self._name_the_missed()} if treatment is None else {})
 
-    def _blocks(self, rows: NDArray[np.intp], treatment: Treatment) -> Iterator[list[Scene]]:
+    def _blocks(self, rows: NDArray[np.intp], treatment: Treatment) -> Iterator[list[FaceScene]]:
         block, held = [], 0
         for row in rows.tolist():
             block.append(self.scenes.get(row, treatment))
@@ -158,7 +158,7 @@ class Attack:
         return [self._clear_matcher(recognizer)(own) for recognizer, own in pairs]
 
     def _attack(
-        self, block: list[Scene], knowledge: _Knowledge, blind: NDArray[np.bool_]
+        self, block: list[FaceScene], knowledge: _Knowledge, blind: NDArray[np.bool_]
     ) -> list[Similarities]:
         """Each attacker's similarities."""
         # A face that looks like everyone's ties with everyone.
@@ -174,7 +174,7 @@ class Attack:
         guessed = [list(np.where(protected, guess(probes), plain)) for guess in knowledge.guesses]
         return guessed or [plain] * len(ATTACKERS)
 
-    def _detected(self, scene: Scene, treatment: Treatment) -> list[bool]:
+    def _detected(self, scene: FaceScene, treatment: Treatment) -> list[bool]:
         located = self.scenes.located
         clear = located.detected[scene.row] - (*scene.origin, 0, 0)
         if treatment is None:
@@ -201,7 +201,7 @@ class Attack:
         return named
 
 
-def _describe(recognizer: Recognizer, block: list[Scene]) -> Features:
+def _describe(recognizer: Recognizer, block: list[FaceScene]) -> Features:
     stop_if_cancelled()
     return recognizer.describe([scene.face for scene in block])
 

@@ -28,7 +28,7 @@ UNCHANGED = 2.0
 
 
 @dataclass(frozen=True)
-class Scene:
+class FaceScene:
     """A face in its surroundings, after a treatment."""
 
     row: int
@@ -47,7 +47,7 @@ class Scenes:
     seed: int
     _kept: Kept[Image] = field(default_factory=lambda: Kept(KEPT_BYTES))
 
-    def get(self, row: int, treatment: Treatment) -> Scene:
+    def get(self, row: int, treatment: Treatment) -> FaceScene:
         stop_if_cancelled()
         located, around = self.located, self._surroundings(row)
         source = located.pictures[row].source
@@ -70,7 +70,7 @@ class Scenes:
         eyes = (located.eyes[row] - located.corners[row, :2]) / (right - left, bottom - top)
         known = None if np.isnan(eyes).any() else eyes
         before, after = (Face(i[box], known, bool(located.annotated[row])) for i in (clear, image))
-        return Scene(row, image, around[:2], before, after, protected)
+        return FaceScene(row, image, around[:2], before, after, protected)
 
     def oracles(self, treatment: Treatment) -> list[Callable[[int], Oracle]]:
         """Ways for an attacker to run the filter: knowing the seed, or knowing the frame.
