@@ -67,7 +67,10 @@ def surfer(half, every):
         frames = covered(path, find=covering)
         bare = sum(shows(frame, [box]) for frame, box in zip(frames, true, strict=True))
         kinds = f"apply {covering or 'default'}, audit {auditing or 'default'}"
-        report(f"Surfer, {kinds}: {bare} frames uncovered", [verdict(path, np.array(frames), find=auditing)])
+        report(
+            f"Surfer, {kinds}: {bare} frames uncovered",
+            [verdict(path, np.array(frames), find=auditing)],
+        )
 
 
 def own(half, every):

@@ -77,6 +77,18 @@ def test_a_plate_in_no_box_is_exposed_in_every_frame_and_the_steps_cover_it(foll
     assert veilmeter.audit("in.mp4", mended, street(5)[1], search=False).verdict == "pass"
 
 
+@pytest.mark.parametrize(
+    ("text", "same_car", "verdict"),
+    [("ROVER", True, "pass"), ("ROVER", False, "fail"), ("MW 7730", True, "fail")],
+)
+def test_only_a_word_beside_a_known_plate_is_taken_for_a_badge(seen, text, same_car, verdict):
+    (frame,), plate = street()
+    frame[60:90] = street(text=text)[0][0][190:220]
+    seen.append(Detections.of([[5, 10, 200, 225 if same_car else 120]], 0.99, "vehicles"))
+    plate = plate.with_all(label="plates")
+    assert veilmeter.audit(frame, treated([frame], plate), plate).verdict == verdict
+
+
 @pytest.mark.parametrize(("score", "verdict"), [(0.97, "fail"), (0.6, "inconclusive")])
 def test_an_uncovered_person_counts_as_surely_as_they_were_found(seen, score, verdict):
     (frame,), _ = clip(1)

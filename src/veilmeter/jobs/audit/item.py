@@ -16,7 +16,6 @@ from veilmeter.execution import Runner
 from veilmeter.jobs.audit import decisions, judgements
 from veilmeter.jobs.audit.certainty import (
     by_certainty,
-    is_sure,
     with_best_scores,
     with_readings_shared,
 )
@@ -87,7 +86,7 @@ def audit_item(item: AuditItem, auditing: Auditing, runner: Runner) -> FileAudit
     origins, people = [_origin(source) for source in targets.sources], None
     detectors = [*auditing.finder.describe()["detectors"].values()] if tracked else []
     if search:
-        finds, people = search(alignment, rows[is_sure(rows)], runner)
+        finds, people = search(alignment, rows, runner)
         finds = decisions.without_consenting(with_readings_shared(finds), targets, alignment.pairs)
         rows = judgements.joined([rows, finds])
         origins.append(f"a search of the protected file for {in_words(scope)}")

@@ -14,7 +14,8 @@ from veilmeter.core.geometry import Floats, iou
 from veilmeter.core.targets import Targets
 from veilmeter.execution import Runner
 from veilmeter.jobs.audit import judgements
-from veilmeter.jobs.audit.certainty import with_best_scores
+from veilmeter.jobs.audit.badges import is_badge
+from veilmeter.jobs.audit.certainty import is_sure, with_best_scores
 from veilmeter.jobs.audit.face_search import FaceSearch
 from veilmeter.jobs.audit.judgements import REMOVED, Judgements, code, kinds_of, states
 from veilmeter.jobs.audit.rules import rules_of
@@ -25,6 +26,7 @@ from veilmeter.pipeline.search.scan import scan
 from veilmeter.pipeline.search.tracks import tracks_of
 from veilmeter.vision.align.alignment import Alignment, FramePair, boxes_in_frame
 from veilmeter.vision.align.comparison import Match
+from veilmeter.vision.detect.plates import UNREAD
 from veilmeter.vision.kinds import KINDS
 from veilmeter.vision.kinds.picture import PictureSearch
 from veilmeter.vision.views import Geometry
@@ -76,29 +78,33 @@ class OutputSearch:
     def __call__(self, alignment: Alignment, known: Judgements, runner: Runner) -> Searched:
         """Finds and judges what is not among the `known` targets, or is worse than they are."""
         protected = alignment.protected
-        tracks, people = self._follow(protected, runner)
+        tracks, seen = self._follow(protected, runner)
         pixels = protected.sizes.prod(axis=1).mean()
         length = int(np.clip(CHUNK_PIXELS / pixels, 1, CHUNK_FRAMES))
         frames = range(len(protected)) if self.faces else np.unique(tracks.frame).tolist()
         parts = runner.map(
-            _Searcher(self.faces, tracks, alignment, known),
+            _Searcher(self.faces, tracks, seen[seen.labels == "vehicles"], alignment, known),
             [frames[start : start + length] for start in range(0, len(frames), length)],
             label="Searching the output",
             files=[*alignment.original.files, *protected.files],
         )
-        return Searched(judgements.joined(list(parts)), people)
+        return Searched(judgements.joined(list(parts)), self._most_people(seen))
 
-    def _follow(self, protected: Source, runner: Runner) -> tuple[Boxes, int | None]:
-        """The tracks of the other kinds, and the most people in one frame."""
+    def _follow(self, protected: Source, runner: Runner) -> tuple[Boxes, Boxes]:
+        """The tracks of the other kinds, and all that the detectors saw on the way."""
         if (search := self.followed) is None:
-            return Boxes.of(0, []), None
+            return Boxes.of(0, []), Boxes.of(0, [])
         scanned = scan(protected, range(len(protected)), search, runner)
         tracks = Targets.joined([*map(Targets, tracks_of(search, scanned, protected, runner))])
-        found, people = scanned.found, None
-        if "people" in {kind.name for kind in search.detectors} - {*search.options.find}:
-            sure = (found.labels == "people") & (found.score >= rules_of("people").sure)
-            people = int(np.bincount(found.frame[sure]).max(initial=0))
-        return with_best_scores(tracks.boxes), people
+        return with_best_scores(tracks.boxes), scanned.found
+
+    def _most_people(self, seen: Boxes) -> int | None:
+        """The most people in one frame, if they were looked for and are no targets."""
+        search = self.followed
+        if not search or KINDS["people"] not in search.detectors or "people" in search.options.find:
+            return None
+        sure = (seen.labels == "people") & (seen.score >= rules_of("people").sure)
+        return int(np.bincount(seen.frame[sure]).max(initial=0))
 
 
 @dataclass(frozen=True)
@@ -106,8 +112,9 @@ class _Searcher:
     """Searches some frames for faces, and judges those and the followed tracks."""
 
     faces: FaceSearch | None
-    #: In the protected file's frames and pixels.
+    #: In the protected file's frames and pixels, as are the vehicles.
     tracks: Boxes
+    vehicles: Boxes
     alignment: Alignment
     known: Judgements
 
@@ -120,7 +127,7 @@ class _Searcher:
             finds = Boxes.joined(
                 [self._faces(pair, len(frames)), boxes_in_frame(self.tracks, pair.frame)]
             )
-            judged = (self._judged(pair, finds[n : n + 1]) for n in range(len(finds)))
+            judged = (self._judged(pair, finds[n : n + 1], known) for n in range(len(finds)))
             rows += [row for row in judged if _is_news(row, known)]
         return judgements.joined(rows)
 
@@ -144,7 +151,7 @@ class _Searcher:
             original.spherical or protected.spherical,
         )
 
-    def _judged(self, pair: FramePair, find: Boxes) -> Judgements:
+    def _judged(self, pair: FramePair, find: Boxes, known: Judgements) -> Judgements:
         """The row of one find. A face that the original does not have there is exposed too."""
         box = np.rint(_corners(pair.placement.to_original(find.xywh)[0])).astype(int).tolist()
         finding, _, row = judgements.judged(pair, box, find)
@@ -157,9 +164,19 @@ class _Searcher:
         ):
             row["finding"] = code(Finding.OTHER_FACE if kind == "faces" else Finding.OTHER_TARGET)
         row["corners"], row["searched"] = np.rint(_corners(find.xywh[0])), True
-        if find.origin[0] == Origin.FOUND:
+        if find.origin[0] == Origin.FOUND and not self._is_badge(pair, find, known):
             judgements.try_reading(row, lambda: (pair.shown, find.xywh[0]))
         return row
+
+    def _is_badge(self, pair: FramePair, find: Boxes, known: Judgements) -> bool:
+        if find.labels[0] != "plates":
+            return False
+        # A plate that was never read may be a wheel, and then the word may be the plate.
+        read = (kinds_of(known) == "plates") & (known["score"] > UNREAD)
+        corners = known["corners"][read].astype(float)
+        plates = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])
+        vehicles = boxes_in_frame(self.vehicles, pair.frame).xywh
+        return is_badge(pair.shown, find.xywh[0], vehicles, plates)
 
 
 def _corners(xywh: Floats) -> Floats:
@@ -167,7 +184,7 @@ def _corners(xywh: Floats) -> Floats:
 
 
 def _is_news(find: Judgements, known: Judgements) -> bool:
-    """Whether a find is in a worse state than any known target of its kind in the same place."""
-    known = known[np.isin(kinds_of(known), ["", *kinds_of(find)])]
+    """Whether a find is in a worse state than any sure target of its kind in the same place."""
+    known = known[is_sure(known) & np.isin(kinds_of(known), ["", *kinds_of(find)])]
     same = iou(known["xywh"].astype(float), find["xywh"].astype(float)) > SAME_TARGET
     return bool(states(find)[0] < states(known[same]).min(initial=REMOVED))
