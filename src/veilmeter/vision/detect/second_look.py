@@ -18,7 +18,8 @@ SHOWN_WIDTH = 24
 UPRIGHT_CELL, TURNED_CELL = 64, 40
 #: How many cells make a picture of about one tile.
 _AT_ONCE = 100
-_SAME_PLACE = 0.3
+#: Two looks whose boxes have a larger IoU saw the same thing.
+SAME_PLACE = 0.3
 _BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -49,7 +50,7 @@ def scores_by_turn(
     scores = []
     for n in range(4):
         own = seen.mapped(shift=(-n * side, 0)).turned_back(n, (side, side))
-        there = iou(places[:, None], own.xywh) > _SAME_PLACE
+        there = iou(places[:, None], own.xywh) > SAME_PLACE
         scores.append(np.where(there, own.score, 0).max(axis=1, initial=0))
     return np.array(scores)
 
@@ -71,7 +72,7 @@ def _looks(
         boxes = xywh[start : start + _AT_ONCE]
         mosaic, places = _mosaic(image, boxes, cell)
         seen = Detections.joined([_turned_pass(graph, mosaic, threshold, n) for n in quarter_turns])
-        scores = np.where(iou(places[:, None], seen.xywh) > _SAME_PLACE, seen.score, 0)
+        scores = np.where(iou(places[:, None], seen.xywh) > SAME_PLACE, seen.score, 0)
         for row in np.flatnonzero(scores.any(axis=1)):
             scale = boxes[row, 2] / SHOWN_WIDTH
             best = seen[scores[row].argmax(keepdims=True)]
