@@ -12,7 +12,6 @@ import argparse
 import tempfile
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 import veilmeter
@@ -20,8 +19,8 @@ from benchmarks.timing import data, header, row
 from veilmeter.core.geometry import grown
 from veilmeter.media import open_source
 
-#: The fill is a colour that none of the footage has, so that it can be told from shadows.
-FILL, MAGENTA, TOLERANCE = "blank:colour=ff00ff", (255, 0, 255), 60
+#: For each kind of output, the highest level that is still the black fill.
+BLACK = {".png": 0, ".mp4": 16}
 
 
 def wider(half):
@@ -36,13 +35,15 @@ def wider(half):
 
 
 def covers(path, suffix, options):
-    """For each frame, the pixels that `apply` fills."""
+    """For each frame, the pixels that `apply` leaves black, and those of them that it blackened."""
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, f"out{suffix}")
-        veilmeter.apply(path, output, filter=FILL, **options)
-        source = open_source(output)
-        for image in source.read(range(len(source))):
-            yield cv2.inRange(image, *np.add.outer([-TOLERANCE, TOLERANCE], MAGENTA)) > 0
+        veilmeter.apply(path, output, jobs=1, **options)
+        # A file in which nothing is found is withheld, and counts as uncovered.
+        sources = open_source(path), open_source(output if output.exists() else path)
+        for before, after in zip(*(each.read(range(len(each))) for each in sources), strict=True):
+            black = after.max(axis=2) <= BLACK[suffix]
+            yield black, black & (before.max(axis=2) > 2 * BLACK[suffix])
 
 
 def pixels(box):
@@ -64,9 +65,9 @@ def share_in_vain(cover, true):
 def measure_photos(half, options):
     covered, vain = [], []
     for path, true, clear in wider(half):
-        (cover,) = covers(path, ".png", options)
-        covered += [middle_covered(cover, box) for box in true[clear]]
-        vain.append(share_in_vain(cover, true))
+        ((black, blackened),) = covers(path, ".png", options)
+        covered += [middle_covered(black, box) for box in true[clear]]
+        vain.append(share_in_vain(blackened, true))
     row(f"WIDER, half {half}", len(covered), covered.count(False), 100 * np.mean(vain))
 
 
@@ -74,7 +75,8 @@ def measure_clip(name, options):
     true = veilmeter.read_boxes(data(name) / "groundtruth_rect.txt").xywh
     frames = zip(covers(data(name) / "video.mp4", ".mp4", options), true, strict=True)
     results = [
-        (middle_covered(cover, box), share_in_vain(cover, box[None])) for cover, box in frames
+        (middle_covered(black, box), share_in_vain(blackened, box[None]))
+        for (black, blackened), box in frames
     ]
     for half, part in enumerate(np.array_split(results, 2)):
         covered, vain = part.T
