@@ -34,8 +34,8 @@ PAUSE = 0.1
 def write_hour(path):
     with av.open(clip := path.with_name("clip.mp4"), "w") as container:
         options = {"preset": "veryfast", "g": str(CLIP_FRAMES)}
-        stream = container.add_stream("libx264", FPS, options, bit_rate=BITS_A_SECOND)
-        stream.width, stream.height = SIZE
+        settings = {"width": SIZE[0], "height": SIZE[1], "bit_rate": BITS_A_SECOND}
+        stream = container.add_stream("libx264", FPS, options, **settings)
         for image in scene(SIZE, CLIP_FRAMES, [120, 80, 50], 3)[0]:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image)))
         container.mux(stream.encode())

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import ConfigDict, Field, with_config
+from pydantic import BeforeValidator, ConfigDict, Field, with_config
+from pydantic_core import to_json
 
 from veilmeter.annotations.json import FrameNumber, Measure, parse_json, shaped
 from veilmeter.annotations.rows import check_count
@@ -16,26 +17,34 @@ from veilmeter.core.errors import InputError
 from veilmeter.core.targets import Settled, Targets
 
 FORMAT = 1
+_ORIGINS = {origin.name.lower(): origin.value for origin in Origin}
 _Side = Annotated[Measure, Field(ge=0)]
 # A mistyped key must not pass for a decision that was never made.
 _exact = with_config(ConfigDict(extra="forbid"))
+#: A row's origin, score and flag, where it leaves them out.
+_USUAL = ["drawn", None, False]
+_REQUIRED = 5
 
 
-class _Row(NamedTuple):
-    frame: FrameNumber
-    left: Measure
-    top: Measure
-    width: _Side
-    height: _Side
-    origin: Literal["drawn", "found", "filled"] = "drawn"
-    score: float | None = None
-    ignore: bool = False
+def _completed(rows: Any) -> Any:
+    """Rows are plain tuples, since named ones take several times as long to check."""
+    if not isinstance(rows, list):
+        return rows
+    return [
+        row + _USUAL[len(row) - _REQUIRED :] if type(row) is list and len(row) >= _REQUIRED else row
+        for row in rows
+    ]
+
+
+_Origin = Literal["drawn", "found", "filled"]
+#: Frame, left, top, width, height, origin, score, and whether it is flagged.
+_Row = tuple[FrameNumber, Measure, Measure, _Side, _Side, _Origin, float | None, bool]
 
 
 @_exact
 @dataclass
 class _Track:
-    boxes: list[_Row]
+    boxes: Annotated[list[_Row], BeforeValidator(_completed)]
     id: Annotated[int, Field(ge=0, lt=10**15)] | None = None
     kind: str = ""
     visible: bool = False
@@ -107,7 +116,7 @@ def _boxes(tracks: list[_Track], path: Path) -> Boxes:
         np.repeat([UNTRACKED if track.id is None else track.id for track in tracks], counts),
         ignore=flags,
         score=np.array(scores, float),
-        origin=[Origin[origin.upper()] for origin in origins],
+        origin=[_ORIGINS[origin] for origin in origins],
     )
     labels = np.repeat(np.array([track.kind for track in tracks], object), counts)
     return replace(boxes, label=labels, path=path).sorted()
@@ -151,7 +160,7 @@ def dump_tracks(boxes: Boxes, notes: Mapping[int, str], *, visible: bool) -> Ite
     kinds = np.unique(boxes.labels.astype(str), return_inverse=True)[1]
     order = np.lexsort((boxes.frame, kinds, boxes.track))
     starts = np.flatnonzero(np.diff(np.c_[boxes.track, kinds][order], axis=0).any(axis=1)) + 1
-    origins = [origin.name.lower() for origin in Origin]
+    origins = np.array([*_ORIGINS])
     for own in (boxes[rows] for rows in np.split(order, starts) if len(rows)):
         id = int(own.track[0])
         head = {"id": None if id == UNTRACKED else id, "kind": own.labels[0]}
@@ -159,12 +168,10 @@ def dump_tracks(boxes: Boxes, notes: Mapping[int, str], *, visible: bool) -> Ite
             head |= ({"visible": True} if visible else {}) | {"note": notes[id]}
         if np.ptp(own.frame) >= len(np.unique(own.frame)):
             head["keyframes"] = False
-        columns = own.frame, own.xywh, own.origin, own.score, own.ignore
-        rows = [
-            [frame, *xywh, origins[origin], None if np.isnan(score) else score, *[True] * ignore]
-            for frame, xywh, origin, score, ignore in zip(
-                *(c.tolist() for c in columns), strict=True
-            )
-        ]
-        lines = json.dumps(rows).replace("], [", "],\n  [")
+        columns = own.frame, *own.xywh.T, origins[own.origin], own.score
+        rows: list[tuple[Any, ...]] = list(zip(*(each.tolist() for each in columns), strict=True))
+        for flagged in np.flatnonzero(own.ignore):
+            rows[flagged] += (True,)
+        lines = to_json(rows, inf_nan_mode="null").decode().replace(",", ", ")
+        lines = lines.replace("], [", "],\n  [")
         yield f'\n {json.dumps(head)[:-1]}, "boxes": [\n  {lines[1:]}}}'

@@ -7,12 +7,13 @@ from os import PathLike
 from os.path import abspath
 from pathlib import Path
 from threading import Thread
+from typing import Any
 
 from veilmeter.api.apply import apply
-from veilmeter.api.audit import audit
 from veilmeter.core.options.declare import takes
 from veilmeter.core.options.review import ReviewOptions
 from veilmeter.pipeline.targets import BoxesLike, as_given
+from veilmeter.results.audit import AuditResult
 from veilmeter.web.review.publishing import Calls
 from veilmeter.web.review.server import review_server
 from veilmeter.web.server import Server, announce
@@ -77,4 +78,10 @@ def _server(
     options: ReviewOptions,
 ) -> AbstractContextManager[Server]:
     footage = Path(abspath(source))  # noqa: PTH100 (`..` needs a name, and a link keeps its own)
-    return review_server(footage, Path(out), as_given(boxes), options, Calls(apply, audit))
+    return review_server(footage, Path(out), as_given(boxes), options, Calls(apply, _audit))
+
+
+def _audit(*arguments: Any, **keywords: Any) -> AuditResult:
+    from veilmeter.api.audit import audit  # The page need not wait for it to load.
+
+    return audit(*arguments, **keywords)

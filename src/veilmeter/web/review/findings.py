@@ -30,9 +30,8 @@ def questions_of(audit: FileAudit, first_frame: int = 0) -> Iterator[Question]:
         first_frame: where the audited file begins, if it is one image of a sequence.
     """
     output = audit.protected_sha256 or audit.name
-    exposed = getattr(audit, "exposures", None) or audit.found
-    doubts = {(each.original_frame, each.xywh) for each in audit.doubtful}
-    exposed = [each for each in exposed if (each.original_frame, each.xywh) not in doubts]
+    # An audit by an older Veilmeter lists only what it found, doubts included.
+    exposed = audit.exposures or [each for each in audit.found if each not in audit.doubtful]
     yield from _questions("exposed", exposed, first_frame, output)
     yield from _questions("doubt", audit.doubtful, first_frame, output)
 
@@ -40,9 +39,7 @@ def questions_of(audit: FileAudit, first_frame: int = 0) -> Iterator[Question]:
 def _questions(
     reason: Reason, seen: Sequence[Sighting], first_frame: int, output: str
 ) -> Iterator[Question]:
-    rows = sorted(
-        {(e.original_frame + first_frame, e.xywh, getattr(e, "kind", "faces")) for e in seen}
-    )
+    rows = sorted({(e.original_frame + first_frame, e.xywh, e.kind) for e in seen})
     frames, xywh, kinds = ([row[column] for row in rows] for column in range(3))
     boxes = replace(Boxes.of(frames, xywh, origin=Origin.FOUND), label=np.array(kinds, object))
     words, decisions = _WORDS[reason]

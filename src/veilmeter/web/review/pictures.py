@@ -67,8 +67,8 @@ def strip(boxes: Boxes, source: Source, side: int = CROP_PIXELS) -> bytes:
 @lru_cache(1024)
 def _strip(source: Source, frames: tuple[int, ...], xywh: bytes, side: int) -> bytes:
     start, sides = np.hsplit(np.frombuffer(xywh).reshape(-1, 4), 2)
-    length = np.maximum(CROP_SIDES * sides.max(axis=1, keepdims=True), 1)
-    squares = Boxes.of(frames, np.hstack([start + (sides - length) / 2, length, length]))
+    length = np.maximum(CROP_SIDES * sides.max(axis=1, keepdims=True), 1).round()
+    squares = Boxes.of(frames, np.hstack([(start + (sides - length) / 2).round(), length, length]))
     with _cropping:
         cuts = source.regions(frames, corners_within(squares, source))
         return jpeg(np.hstack([_in_square(cut, side) for cut in cuts]))

@@ -96,7 +96,8 @@ def _publishing(session: Session) -> View:
         "left_out": publisher.left_out,
         "verdict": result and result.verdict,
         "reasons": result.reasons if result else [],
-        "scope": getattr(result, "scope", None) or [],
+        "scope": result.scope if result else [],
+        "statement": result and result.statement,
         "report": publisher.audited and "report",
         "stale": bool(result) and publisher.is_stale,
     }
