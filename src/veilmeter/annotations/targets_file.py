@@ -28,12 +28,10 @@ _REQUIRED = 5
 
 def _completed(rows: Any) -> Any:
     """Rows are plain tuples, since named ones take several times as long to check."""
-    if not isinstance(rows, list):
-        return rows
-    return [
-        row + _USUAL[len(row) - _REQUIRED :] if type(row) is list and len(row) >= _REQUIRED else row
-        for row in rows
-    ]
+    for row in rows if isinstance(rows, list) else ():
+        if isinstance(row, list) and len(row) >= _REQUIRED:
+            row += _USUAL[len(row) - _REQUIRED :]
+    return rows
 
 
 _Origin = Literal["drawn", "found", "filled"]

@@ -145,11 +145,15 @@ def _gaps_between(draft: Draft, source: Source) -> Iterator[Question]:
     later = np.arange(len(earlier)) - np.repeat(np.cumsum(high - low) - high, high - low)
     reach = grown(ends, GAP_SIZES * ends[:, 2:].max(axis=1))
     near = intersections(reach[earlier], starts[later]) > 0
-    continued = set()
-    for a, b in zip(earlier[near].tolist(), later[near].tolist(), strict=True):
+    earlier, later = earlier[near], later[near]
+    soonest = np.argsort(firsts[later] - lasts[earlier], kind="stable")
+    # A track continues one other at most, and is continued by one.
+    ended, begun = set(), set()
+    for a, b in zip(earlier[soonest].tolist(), later[soonest].tolist(), strict=True):
         before, after = tracks[a], tracks[b]
-        if a not in continued and before.kind == after.kind:
-            continued.add(a)
+        if a not in ended and b not in begun and before.kind == after.kind:
+            ended.add(a)
+            begun.add(b)
             if after.first > before.last + 1 and not (before.visible and after.visible):
                 yield _gap_between(before, after)
 
