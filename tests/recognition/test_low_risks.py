@@ -177,6 +177,26 @@ def test_a_tool_may_add_a_word_to_the_names_and_write_beside_the_originals(tmp_p
     assert (row.unprotected, row.risk) == (1, pytest.approx((1 + 15 / 8) / 16))
 
 
+@pytest.mark.parametrize("treats", [0, 1, 7])
+def test_a_mask_beside_an_untouched_picture_is_not_the_tools_output(tmp_path, treats):
+    people = made_up_people()
+    folder = write_people(tmp_path / "set", people)
+    tool = write_people(tmp_path / "tool", people)
+    write_people(tool, dict(list(people.items())[:treats]), np.zeros_like)
+    masked = people if treats else {"p7": people["p7"]}
+    write_people(tool, masked, np.zeros_like, "_mask.png")
+    assert measure(folder, protected={"tool": tool}).summary[-1].unprotected == 16 - 2 * treats
+
+
+def test_two_added_words_throughout_are_a_message(tmp_path):
+    people = made_up_people()
+    folder = write_people(tmp_path / "set", people)
+    for ending in ("_mask.png", "_out.png"):
+        write_people(tmp_path / "tool", people, np.zeros_like, ending)
+    with pytest.raises(veilmeter.InputError, match="end in _mask and in _out"):
+        measure(folder, protected={"tool": tmp_path / "tool"})
+
+
 def test_one_file_cannot_stand_for_several_people(tmp_path):
     people = made_up_people()
     folder = write_people(tmp_path / "set", people)

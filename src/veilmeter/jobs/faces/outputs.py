@@ -1,6 +1,7 @@
 """Another tool's version of a face set, matched to it by file names and lined up by pixels."""
 
 import filecmp
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def match_output(name: str, folder: Path, located: Located) -> ToolOutput:
     The tool's folder may stand for the whole set or for any folder within it.
 
     Raises:
-        InputError: no probe has a partner.
+        InputError: no probe has a partner, or several files could be each one's.
     """
     if not folder.is_dir():
         raise InputError("is not a folder. Give the folder that the tool wrote.", folder)
@@ -49,9 +50,31 @@ def match_output(name: str, folder: Path, located: Located) -> ToolOutput:
 
 
 def _partners(ours: set[Path], folder: Path) -> dict[Path, Path]:
-    """Each picture's file in the folder. Deeper ones come first, as their names say more."""
+    """Each picture's file in the folder."""
+    named = _named_after(ours, folder)
+    plain = {
+        picture: [file for file in files if not _added_word(file, picture)]
+        for picture, files in named.items()
+    }
+    # An original that was left beside the tool's output is passed over.
+    changed = {
+        picture: file
+        for picture, files in plain.items()
+        for file in reversed(files)
+        if not filecmp.cmp(file, picture, shallow=False)
+    }
+    word = _tools_word(named, set(changed), folder)
+    partners = {picture: files[0] for picture, files in plain.items() if files}
+    for picture, files in named.items():
+        if worded := [file for file in files if _added_word(file, picture) == word]:
+            partners[picture] = worded[0]
+    return partners | changed
+
+
+def _named_after(ours: set[Path], folder: Path) -> dict[Path, list[Path]]:
+    """The files named after each picture. The deepest count, as their names say the most."""
     theirs = (file.relative_to(folder) for file in still_files(folder) if file.is_file())
-    partners: dict[Path, Path] = {}
+    named: dict[Path, list[Path]] = {}
     for depth, names in sorted(grouped(theirs, lambda name: len(name.parts)).items(), reverse=True):
         endings = grouped(ours, lambda file: Path(*file.parts[-depth:]))  # noqa: B023 (used at once)
         for ending, groups in companions(endings, names).items():
@@ -59,10 +82,35 @@ def _partners(ours: set[Path], folder: Path) -> dict[Path, Path]:
             files = [folder / name for group in groups for name in group]
             # A file that two pictures claim shows the wrong person for one of them.
             if files and not namesakes:
-                # An original that was left beside the tool's output is passed over.
-                changed = (file for file in files if not filecmp.cmp(file, picture, shallow=False))
-                partners.setdefault(picture, next(changed, files[0]) if files[1:] else files[0])
-    return partners
+                named.setdefault(picture, files)
+    return named
+
+
+def _added_word(file: Path, picture: Path) -> str:
+    """What a file that is named after a picture adds to its name, such as `_anonymized`."""
+    rest = file.stem.casefold().removeprefix(picture.stem.casefold())
+    return rest.removeprefix(picture.suffix.casefold())
+
+
+def _tools_word(named: dict[Path, list[Path]], changed: set[Path], folder: Path) -> str:
+    """The word that the tool adds to most names, if it adds one.
+
+    A rare word, or one beside a picture that was changed under its own name, marks a by-product
+    such as a mask. Scored as the output, that would pass for a well hidden face.
+    """
+    words = {each: {_added_word(file, each) for file in files} for each, files in named.items()}
+    uses = Counter(word for own in words.values() for word in own if word)
+    by_products = {word for picture in changed for word in words[picture]}
+    usual = sorted(
+        w for w, count in uses.items() if 2 * count > len(named) and w not in by_products
+    )
+    if usual[1:]:
+        raise InputError(
+            f"has names that end in {' and in '.join(usual)}, and either could be the tool's "
+            "output. Move the others out of the folder.",
+            folder,
+        )
+    return usual[0] if usual else ""
 
 
 def lined_up(theirs: Image, original: Image) -> Image | None:
