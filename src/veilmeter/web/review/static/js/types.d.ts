@@ -9,6 +9,7 @@ export interface FileSummary {
   error: string | null;
   revision: number;
   tracks: number;
+  zones: number;
   /** How many items of its queue are not settled. */
   open: number;
 }
@@ -19,6 +20,8 @@ export interface Publishing {
   /** Whether applying would replace a file. */
   exists: boolean;
   error: string | null;
+  /** Why some files were not written. */
+  left_out: string[];
   verdict: "pass" | "fail" | "inconclusive" | null;
   reasons: string[];
   scope: string[];
@@ -70,13 +73,15 @@ export interface Item {
 }
 
 /** One video or still, with its targets. */
-export interface Footage extends Omit<FileSummary, "tracks" | "open"> {
+export interface Footage extends Omit<FileSummary, "tracks" | "zones" | "open"> {
   /** Its place in `Review.files`. */
   index: number;
   frames: number;
   fps: number | null;
   width: number;
   height: number;
+  /** A pixel's width over its height. */
+  pixel_shape: number;
   searched: string[];
   undo: string | null;
   redo: string | null;

@@ -21,10 +21,10 @@ export function nextOpenFile() {
 }
 
 /** @param {FileSummary} file */
-function standing({ phase, open, tracks }) {
+function standing({ phase, open, tracks, zones }) {
   if (phase !== "ready") return phase === "failed" ? "unreadable" : "not searched yet";
   if (open) return `${open} to check`;
-  return tracks ? counted(tracks, "track") : "nothing found";
+  return tracks + zones ? counted(tracks + zones, "target") : "nothing found";
 }
 
 function showFiles() {

@@ -11,7 +11,8 @@ import { pause } from "../picture/player.js";
 import { nextOpenFile, reviewerSaved } from "./header.js";
 import { openItems, visitItem } from "./queue.js";
 
-const SAVING_POLL_MS = 50;
+/** How often to look whether the saving, or the audit, has ended. */
+const WAIT_MS = 50;
 const MOST_NAMED = 5;
 const VERDICTS = { pass: "Audit passed", fail: "Audit failed", inconclusive: "Audit inconclusive" };
 
@@ -19,40 +20,45 @@ const VERDICTS = { pass: "Audit passed", fail: "Audit failed", inconclusive: "Au
 const paragraph = (text) => make("p", {}, text);
 
 /**
- * What the user must agree to first: replacing a file, and publishing one with no cover at all.
+ * Ask before a file is replaced, or one with no target is published. Null if the user backs out.
  * @param {Review} review
  */
-function questions({ files, publishing }) {
-  const empty = files.filter(({ phase, tracks }) => phase === "ready" && !tracks);
+async function permissions({ files, publishing }) {
+  const empty = files.filter(({ phase, tracks, zones }) => phase === "ready" && !tracks && !zones);
   const names = empty.slice(0, MOST_NAMED).map(({ name }) => name);
   if (empty.length > MOST_NAMED) names.push(`${empty.length - MOST_NAMED} more`);
-  return {
-    overwrite: publishing.exists ? `${publishing.output} exists, and will be replaced.` : "",
-    empty: empty.length
-      ? `There is no track in ${listing(names)}. Only zones will be covered there.`
-      : "",
-  };
+  const allowEmpty = Object.assign(byId("allow-empty", "input"), { checked: false });
+  byId("replaced").hidden = !publishing.exists;
+  byId("empty").hidden = !empty.length;
+  write(byId("replaced"), `${publishing.output} exists, and will be replaced.`);
+  write(
+    byId("empty-files"),
+    `There is nothing to cover in ${listing(names)}. Such a file is written only if you confirm that.`,
+  );
+  if ((publishing.exists || empty.length) && !(await agreed(byId("publish", "dialog"))))
+    return null;
+  const accept = allowEmpty.checked ? ["empty"] : [];
+  return { overwrite: publishing.exists, allow_empty: allowEmpty.checked, accept };
 }
 
 export async function publish() {
   pause();
   const refusedBefore = state.refused.length;
   await reviewerSaved();
-  while (state.outbox.length) await sleep(SAVING_POLL_MS);
+  while (state.outbox.length) await sleep(WAIT_MS);
   // Footage must not be published without an edit that the user believes to be in it.
-  if (!state.review || state.refused.length > refusedBefore) return;
-  const { overwrite, empty } = questions(state.review);
-  byId("questions").replaceChildren(...[overwrite, empty].filter(Boolean).map(paragraph));
-  if ((overwrite || empty) && !(await agreed(byId("publish", "dialog")))) return;
+  if (!state.review || state.refused.length > refusedBefore) {
+    return refuse("apply and audit", "A change before it was not saved.");
+  }
+  const permitted = await permissions(state.review);
+  if (!permitted) return;
   try {
-    await post("publish", { overwrite: Boolean(overwrite), allow_empty: Boolean(empty) });
+    await post("publish", permitted);
   } catch (error) {
     return refuse("apply and audit", cause(error));
   }
-  do {
-    await refresh();
-    await sleep(SAVING_POLL_MS * 4);
-  } while (state.review.publishing.running);
+  await refresh();
+  while (state.review.publishing.running) await sleep(WAIT_MS);
   if (state.review.publishing.verdict !== "pass") visitFailure();
 }
 
@@ -66,14 +72,15 @@ function visitFailure() {
  * The verdict's look, its title, and what there is to say about it.
  * @type {(publishing: Publishing, open: number) => [string, string, string[]]}
  */
-function outcome({ running, error, verdict, stale, reasons, scope, output }, open) {
+function outcome({ running, error, verdict, stale, reasons, left_out, scope, output }, open) {
   if (running) return ["", "Applying and auditing…", [`Writing ${output}.`]];
-  if (error || !verdict) return ["fail", "Not audited", [error ?? ""]];
+  if (error || !verdict) return ["fail", "Not audited", error ? [error] : left_out];
   if (stale) return ["", "Changed since the audit", ["Apply and audit again before you publish."]];
   const covers = scope.length ? listing(scope) : "the given boxes";
   const lines = [
     verdict === "pass" ? `Written to ${output}.` : `Do not publish ${output}.`,
     ...reasons,
+    ...left_out,
     `The verdict speaks for ${covers} only.`,
   ];
   if (verdict === "pass" && open) lines.push(`${counted(open, "item")} still to check.`);
@@ -84,7 +91,8 @@ function showVerdict() {
   if (!state.review) return;
   const { publishing, files } = state.review;
   const panel = byId("verdict");
-  panel.hidden = !(publishing.running || publishing.error || publishing.verdict);
+  const { running, error, verdict, left_out } = publishing;
+  panel.hidden = !(running || error || verdict || left_out.length);
   if (panel.hidden) return;
   const [look, title, lines] = outcome(
     publishing,
@@ -93,7 +101,7 @@ function showVerdict() {
   panel.className = look;
   write(byId("verdict-title"), title);
   byId("verdict-text").replaceChildren(...lines.map(paragraph));
-  byId("report").hidden = publishing.running || !publishing.report;
+  byId("report").hidden = running || !publishing.report;
 }
 
 export function startPublish() {

@@ -50,7 +50,7 @@ async function showCrop({ id, frame, box }) {
 
 /** @param {Item} item */
 function decisionsOf({ decisions, settled }) {
-  if (!settled) return decisions.map(({ id, label }) => commandButton(id, label));
+  if (!settled) return decisions.map(({ id, label }) => commandButton(`settle-${id}`, label));
   const label = decisions.find(({ id }) => id === settled.decision)?.label ?? settled.decision;
   return [make("p", {}, `Decided: ${label}. ${settled.note}`)];
 }

@@ -13,12 +13,13 @@ const sheet = byId("sheet");
 
 function fit() {
   if (!state.shown) return;
-  const [width, height] = state.shown.size;
+  const [pixels, height] = state.shown.size;
+  const width = pixels * state.shown.footage.pixel_shape;
   const room = stage.getBoundingClientRect();
   const scale = Math.min(room.width / width, room.height / height) * state.magnification;
   sheet.style.width = `${Math.floor(width * scale)}px`;
   sheet.style.height = `${Math.floor(height * scale)}px`;
-  const needed = Math.min(width * scale * devicePixelRatio, width);
+  const needed = Math.min(width * scale * devicePixelRatio, pixels);
   update({ pictureWidth: Math.max(Math.ceil(needed / WIDTH_STEP), 1) * WIDTH_STEP });
 }
 
