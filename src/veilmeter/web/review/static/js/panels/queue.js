@@ -1,6 +1,7 @@
 // The queue of likely mistakes: which item is in question, and settling it.
 /** @import { Item } from "../types.js" */
 import { byId } from "../core/dom.js";
+import { hint } from "../core/hint.js";
 import { clamp } from "../core/numbers.js";
 import { edit } from "../core/outbox.js";
 import { state, update, watch } from "../core/store.js";
@@ -37,8 +38,25 @@ export function visitNeighbour(step) {
   visitItem(items[clamp(index + step, 0, items.length - 1)]);
 }
 
-/** @param {string} decision */
+/**
+ * Settle the current item. To leave someone visible takes a ground, so that asks for one first.
+ * @param {string} decision
+ */
 export function settle(decision) {
+  const note = byId("item-note", "input");
+  if (decision !== "keep" || note.value.trim()) return decide(decision);
+  hint("On what ground may it stay visible? Type it, and press Enter.");
+  note.focus();
+  note.onkeydown = ({ key }) => {
+    if (key === "Enter") decide(decision);
+  };
+  note.onblur = () => {
+    note.onkeydown = null;
+  };
+}
+
+/** @param {string} decision */
+function decide(decision) {
   const item = currentItem();
   const choice = item?.decisions.find(({ id }) => id === decision);
   if (!item || !choice) return;
