@@ -136,7 +136,7 @@ def test_a_failed_audit_comes_back_as_a_question(review, tmp_path):
     page = review(boxes=boxes(RED), detector=detector({RED: 0.95, GREEN: 0.95}))
     press(page, "Control+Enter")
     expect(page.locator("#verdict-title")).to_have_text("Audit failed")
-    expect(page.locator("#item-title")).to_have_text("Exposed in the audit")
+    expect(page.locator("#item-title")).to_have_text("Exposed")
     expect(page.locator(".box.questioned")).to_be_visible()
     press(page, "c", "Control+Enter")
     expect(page.locator("#replaced")).to_contain_text("in-covered.mp4 exists")
@@ -282,11 +282,11 @@ def test_a_folder_of_stills(review, tmp_path):
 def test_only_the_rows_on_screen_exist(review):
     tracks = np.arange(2000)
     corners = np.c_[tracks % 20 * 11, tracks // 20 % 10 * 15]
-    page = review(boxes=Boxes.of(tracks // 200 * 3, np.c_[corners, [[4, 4]] * 2000], tracks))
+    page = review(boxes=Boxes.of(tracks // 200, np.c_[corners, [[4, 4]] * 2000], tracks))
     expect(page.locator("#tracks .track").first).to_have_attribute("aria-setsize", "2000")
     page.locator("#tracks").evaluate("list => list.scrollTo(0, list.scrollHeight)")
     row(page, 1999).click()
     expect(page.locator("[data-track='1999'] .strip.loaded")).to_be_visible()
-    expect(page.locator("#frame")).to_have_value("27")
+    expect(page.locator("#frame")).to_have_value("9")
     assert page.locator("[role=option]").count() < 30
     assert sum("/strip" in url for url in page.requested) < 30

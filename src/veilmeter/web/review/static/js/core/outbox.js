@@ -64,6 +64,7 @@ async function sendAll() {
 
 /** @param {Edit} sent */
 async function send({ id, file, revision, label, change }) {
+  const { selected } = state;
   /** @type {{ revision: number, tracks: number[] }} */
   const answer = await post(`files/${file}/edits`, { id, revision, ...change });
   await refresh();
@@ -73,7 +74,9 @@ async function send({ id, file, revision, label, change }) {
     return builds ? { ...later, revision: answer.revision } : later;
   });
   update({ outbox });
-  if (answer.tracks.length && file === state.file) {
+  // A new track is selected, unless the user has gone on to something else.
+  const wentOn = file !== state.file || selected !== state.selected || change.op === "settle";
+  if (answer.tracks.length && !wentOn) {
     update({ selected: new Set(answer.tracks), selectedZone: null });
   }
   hint(`Saved: ${label}.`);

@@ -46,8 +46,9 @@ function run(command) {
 
 /** @param {KeyboardEvent} event */
 function press(event) {
-  const { target } = event;
-  if (!(target instanceof HTMLElement) || document.querySelector("dialog[open]")) return;
+  if (!(event.target instanceof HTMLElement) || document.querySelector("dialog[open]")) return;
+  // A dialog that has just closed still has the focus.
+  const target = event.target.closest("dialog") ? document.body : event.target;
   const name = keyName(event);
   if (target.matches("input") && ["Enter", "Esc"].includes(name)) return target.blur();
   if (draftTakes(event)) return event.preventDefault();

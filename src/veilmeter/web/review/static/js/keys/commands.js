@@ -12,6 +12,7 @@ import { showsPublished } from "../picture/frames.js";
 import { framesPerSecond, goTo, lastFrame, nextSpeed, togglePlay } from "../picture/player.js";
 import { toggleMagnified } from "../picture/stage.js";
 import * as actions from "../tracks/actions.js";
+import { nextHeight } from "../tracks/divider.js";
 import { keepVisible } from "../tracks/keep.js";
 import { zoom, zoomAll } from "../tracks/ruler.js";
 import { select, selectNeighbour, selectNextZone } from "../tracks/selection.js";
@@ -88,6 +89,7 @@ export const SECTIONS = {
     magnify: switched(() => state.magnification > 1, once("L", "Magnify (or Ctrl and the wheel)", toggleMagnified)),
     zoomIn: held("+ =", "Zoom into the timeline", () => zoom(2)),
     zoomOut: held("-", "Zoom out of the timeline", () => zoom(1 / 2)),
+    height: once("T", "More tracks, or more picture", nextHeight),
     zoomAll: once("0", "Fit the timeline", zoomAll),
   },
   Check: {

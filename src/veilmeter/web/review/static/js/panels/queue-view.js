@@ -4,7 +4,7 @@ import { byId, make, paint, write } from "../core/dom.js";
 import { VirtualList } from "../core/list.js";
 import { getBlob } from "../core/server.js";
 import { state, watch } from "../core/store.js";
-import { framesName } from "../core/words.js";
+import { framesName, trackName } from "../core/words.js";
 import { commandButton } from "../keys/bindings.js";
 import { nextOpenFile } from "./header.js";
 import { currentItem, listedItems, openItems, settledItems, visitItem } from "./queue.js";
@@ -12,12 +12,12 @@ import { currentItem, listedItems, openItems, settledItems, visitItem } from "./
 const ROW_HEIGHT = 32;
 const CROP_SIZE = 192;
 const TITLES = new Map([
-  ["exposed", "Exposed in the audit"],
-  ["doubt", "The audit’s doubt"],
-  ["faceless", "A person with no face"],
-  ["gap", "A gap in a track"],
-  ["end", "A box stops following"],
-  ["weak", "A weak find"],
+  ["exposed", "Exposed"],
+  ["doubt", "In doubt"],
+  ["faceless", "No face found"],
+  ["gap", "Gap"],
+  ["end", "Box stops"],
+  ["weak", "Weak find"],
 ]);
 /** The id of the item whose crop and note are on the card. */
 let carded = "";
@@ -26,7 +26,11 @@ let carded = "";
 const title = ({ reason }) => TITLES.get(reason) ?? reason;
 
 /** @param {Item} item */
-const place = (item) => (state.footage?.frames === 1 ? "" : framesName(item));
+function place(item) {
+  const track = state.footage?.tracks.find(({ id }) => id === item.track);
+  const parts = [track && trackName(track), state.footage?.frames !== 1 && framesName(item)];
+  return parts.filter(Boolean).join(" · ");
+}
 
 /** @param {Item} item */
 function itemRow(item) {
@@ -63,6 +67,7 @@ function showCard() {
   carded = key;
   if (!item) return;
   write(byId("item-title"), title(item));
+  write(byId("item-place"), place(item));
   write(byId("item-text"), item.text);
   byId("item-note").hidden = Boolean(item.settled);
   byId("item-crop").onclick = () => visitItem(item);

@@ -1,11 +1,11 @@
 // The box that is being drawn or moved, until it becomes a track, a keyframe or a zone.
-/** @import { Box, Frame } from "../types.js" */
+/** @import { Box, Frame, Track } from "../types.js" */
 import { byId } from "../core/dom.js";
 import { hint } from "../core/hint.js";
 import { edit } from "../core/outbox.js";
 import { state, update, watch } from "../core/store.js";
 import { trackName } from "../core/words.js";
-import { soleTrack } from "../tracks/selection.js";
+import { select, soleTrack } from "../tracks/selection.js";
 import { dragged, inside } from "./geometry.js";
 import { place } from "./overlay.js";
 import { pause } from "./player.js";
@@ -15,7 +15,7 @@ const KEYED = { side: 0.1, step: 0.005 };
 /** @type {Record<string, number[]>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const element = byId("draft");
-/** @type {{ box: Box, pen: string, frame: Frame } | null} */
+/** @type {{ box: Box, pen: string, frame: Frame, track?: Track } | null} */
 let draft = null;
 /** The frame whose last draft stays on screen while it is being saved. */
 let savingOn = -1;
@@ -25,6 +25,8 @@ let penBefore = state.pen;
 export function choosePen(pen) {
   if (state.pen !== "keyframe") penBefore = state.pen;
   update({ pen });
+  // A drag within a selected box would move it.
+  if (pen !== "keyframe") select([]);
 }
 
 /** Redrawing a track lasts for one box. */
@@ -34,7 +36,7 @@ function endRedrawing() {
 
 /** @type {(box: Box, pen: string, frame: Frame) => void} */
 export function setDraft(box, pen, frame) {
-  draft = { box, pen, frame };
+  draft = { box, pen, frame, track: draft?.track ?? soleTrack() };
   place(element, box, frame).hidden = false;
 }
 
@@ -47,9 +49,8 @@ export function dropDraft() {
 export function commitDraft() {
   const box = draft && inside(draft.box, draft.frame.size);
   if (!draft || !box) return dropDraft();
-  const { pen } = draft;
+  const { pen, track } = draft;
   const frame = draft.frame.number;
-  const track = soleTrack();
   if (pen === "zone") {
     edit("add a zone", { op: "zone", box });
   } else if (pen !== "keyframe") {
@@ -76,6 +77,7 @@ export function draftByKeys(pen) {
   const { shown } = state;
   if (!shown) return;
   pause();
+  draft = null;
   const [width, height] = shown.size;
   const side = width * KEYED.side;
   const own = pen === "keyframe" ? selectedBox() : undefined;

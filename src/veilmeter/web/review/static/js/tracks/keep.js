@@ -1,7 +1,7 @@
 // Keeps tracks visible. Look-alikes are only ever offered: none is kept unless the user ticks it.
 /** @import { Track } from "../types.js" */
 import { agreed, byId, make } from "../core/dom.js";
-import { edit } from "../core/outbox.js";
+import { edit, refuse } from "../core/outbox.js";
 import { cause, getJson } from "../core/server.js";
 import { state } from "../core/store.js";
 import { counted, framesName, trackName, tracksName } from "../core/words.js";
@@ -12,24 +12,24 @@ import { strip } from "./strips.js";
 const MOST_SUGGESTED = 12;
 const dialog = byId("keep", "dialog");
 const note = byId("keep-note", "input");
+/** @type {Map<HTMLInputElement, Track>} each tick box, with its track as the user was shown it */
+const offered = new Map();
 
 /** @type {(track: Track, checked: boolean, remark: string) => HTMLElement} */
 function candidate(track, checked, remark) {
+  const box = make("input", { type: "checkbox", checked });
+  offered.set(box, track);
   const words = [make("b", {}, trackName(track)), make("small", {}, remark)];
   return make(
     "label",
     { title: framesName(track) },
-    make("input", { type: "checkbox", value: String(track.id), checked }),
+    box,
     make("span", { className: "name" }, ...words),
     strip(track),
   );
 }
 
-function ticked() {
-  const boxes = [...dialog.querySelectorAll("input")].filter(({ checked }) => checked);
-  const ids = new Set(boxes.map(({ value }) => Number(value)));
-  return state.footage?.tracks.filter(({ id }) => ids.has(id)) ?? [];
-}
+const ticked = () => [...offered].filter(([box]) => box.checked).map(([, track]) => track);
 
 function countTicked() {
   const { length } = ticked();
@@ -61,6 +61,17 @@ async function suggest(like, signal) {
   }
 }
 
+/** @param {Track[]} tracks */
+function keep(tracks) {
+  const label = `keep ${tracksName(tracks)} visible`;
+  // Another tab may have merged someone else into one while the dialog was open.
+  const stamps = new Set(state.footage?.tracks.map(({ stamp }) => stamp));
+  if (!tracks.every(({ stamp }) => stamps.has(stamp))) {
+    return refuse(label, "A track changed meanwhile. Look at it again.");
+  }
+  edit(label, { op: "keep", tracks: tracks.map(({ id }) => id), note: note.value.trim() });
+}
+
 export async function keepVisible() {
   pause();
   const tracks = selectedTracks();
@@ -72,11 +83,8 @@ export async function keepVisible() {
   countTicked();
   const search = new AbortController();
   suggest(longest, search.signal);
-  if (await agreed(dialog)) {
-    const kept = ticked();
-    const change = { op: "keep", tracks: kept.map(({ id }) => id), note: note.value.trim() };
-    edit(`keep ${tracksName(kept)} visible`, change);
-  }
+  if (await agreed(dialog)) keep(ticked());
+  offered.clear();
   search.abort();
   byId("kept").replaceChildren();
   byId("alike").replaceChildren();
