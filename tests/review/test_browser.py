@@ -49,6 +49,11 @@ def review(tmp_path, open_page):  # noqa: F811
         yield start
 
 
+def finds(scores):
+    """The made-up detector, blind to the specks that encoding leaves behind a moving thing."""
+    return lambda image: detector(scores)(cv2.medianBlur(image, 5))
+
+
 def button(page, name):
     return page.get_by_role("button", name=name)
 
@@ -105,7 +110,7 @@ def shown(tmp_path, colour):
 
 
 def test_keep_a_presenter_add_a_plate_and_pass(review, tmp_path):
-    page = review(detector=detector({RED: 0.95}), find="faces")
+    page = review(detector=finds({RED: 0.95}), find="faces")
     page.locator("#tracks .strip.loaded").click()
     button(page, "Keep visible…").click()
     page.keyboard.type(f"{MARKUP}\n")
@@ -118,7 +123,7 @@ def test_keep_a_presenter_add_a_plate_and_pass(review, tmp_path):
 
     expect(page.locator("#verdict-title")).to_have_text(re.compile("Audit |Not"))
     assert page.inner_text("#verdict-title") == "Audit passed", page.inner_text("#verdict")
-    assert re.search("speaks for.*faces", page.inner_text("#verdict"))
+    expect(page.locator("#verdict")).to_contain_text("Pass for faces")
     assert (shown(tmp_path, RED), shown(tmp_path, GREEN)) == (list(range(FRAMES)), [])
     assert [track["kind"] for track in stored(tmp_path)["tracks"]] == ["faces", "plates"]
     with page.expect_popup() as report:
@@ -133,7 +138,7 @@ def test_keep_a_presenter_add_a_plate_and_pass(review, tmp_path):
 
 
 def test_a_failed_audit_comes_back_as_a_question(review, tmp_path):
-    page = review(boxes=boxes(RED), detector=detector({RED: 0.95, GREEN: 0.95}))
+    page = review(boxes=boxes(RED), detector=finds({RED: 0.95, GREEN: 0.95}))
     press(page, "Control+Enter")
     expect(page.locator("#verdict-title")).to_have_text("Audit failed")
     expect(page.locator("#item-title")).to_have_text("Exposed")
@@ -167,12 +172,15 @@ def test_boxes_are_only_ever_drawn_on_their_own_frame(review):
     for frame, red, box in page.evaluate("seen"):
         assert (red, box) == pytest.approx([place(RED, frame)[0]] * 2, abs=1)
 
-    detail = """() => new Set(document.getElementById("canvas").getContext("2d")
-        .getImageData(76, 22, 28, 28).data.filter((_, at) => at % 4 === 2).map((v) => v >> 4)).size"""
-    before = page.evaluate(detail)
+    shades_of_blue = """() => {
+        const canvas = document.getElementById("canvas").getContext("2d");
+        const blues = canvas.getImageData(76, 22, 28, 28).data.filter((_, at) => at % 4 === 2);
+        return new Set(blues.map((value) => value >> 4)).size;
+    }"""
+    before = page.evaluate(shades_of_blue)
     press(page, "p")
     expect(page.locator("#sheet")).to_have_class("published")
-    assert page.evaluate(detail) < before
+    assert page.evaluate(shades_of_blue) < before
 
 
 def test_tracks_are_edited_by_keys_alone(review, tmp_path):
@@ -205,7 +213,7 @@ def test_tracks_are_edited_by_keys_alone(review, tmp_path):
 
 
 def test_a_reload_and_a_second_tab_keep_in_step(review, open_page, tmp_path):  # noqa: F811
-    page = review(detector=detector({RED: 0.6, GREEN: 0.65}), find="faces")
+    page = review(detector=finds({RED: 0.6, GREEN: 0.65}), find="faces")
     other = open_page(page.link)
     expect(other.locator("#queue-title")).to_have_text("To check (2)")
     page.keyboard.type(f"n{MARKUP}\n")
@@ -263,7 +271,7 @@ def test_a_folder_of_stills(review, tmp_path):
     (tmp_path / "in").mkdir()
     for name, colours in (("a & <b>.png", [RED]), ("missed.png", [GREEN]), ("none.png", [])):
         cv2.imwrite(tmp_path / "in" / name, picture(0, colours)[..., ::-1])
-    page = review(tmp_path / "in", "targets", detector=detector({RED: 0.95}), find="faces")
+    page = review(tmp_path / "in", "targets", detector=finds({RED: 0.95}), find="faces")
     expect(button(page, "Apply and audit")).to_be_enabled()
     expect(page.locator("#file option").first).to_have_text("1/3 a & <b>.png · 1 target")
     expect(page.locator("#transport")).to_be_hidden()

@@ -24,7 +24,8 @@ export interface Publishing {
   left_out: string[];
   verdict: "pass" | "fail" | "inconclusive" | null;
   reasons: string[];
-  scope: string[];
+  /** The verdict and its scope, in words. */
+  statement: string;
   report: string | null;
   /** Whether anything was edited since the verdict. */
   stale: boolean;

@@ -72,16 +72,15 @@ function visitFailure() {
  * The verdict's look, its title, and what there is to say about it.
  * @type {(publishing: Publishing, open: number) => [string, string, string[]]}
  */
-function outcome({ running, error, verdict, stale, reasons, left_out, scope, output }, open) {
+function outcome({ running, error, verdict, stale, reasons, left_out, statement, output }, open) {
   if (running) return ["", "Applying and auditing…", [`Writing ${output}.`]];
   if (error || !verdict) return ["fail", "Not audited", error ? [error] : left_out];
   if (stale) return ["", "Changed since the audit", ["Apply and audit again before you publish."]];
-  const covers = scope.length ? listing(scope) : "the given boxes";
   const lines = [
+    statement,
     verdict === "pass" ? `Written to ${output}.` : `Do not publish ${output}.`,
     ...reasons,
     ...left_out,
-    `The verdict speaks for ${covers} only.`,
   ];
   if (verdict === "pass" && open) lines.push(`${counted(open, "item")} still to check.`);
   return [verdict, VERDICTS[verdict], lines];
