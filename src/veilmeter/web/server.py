@@ -13,9 +13,15 @@ from veilmeter.web.guard import Guard
 
 
 class Server(uvicorn.Server):
-    """Keeps no access log, which would hold addresses and the link."""
+    """Keeps no access log, which would hold addresses and the link.
 
-    def __init__(self, guard: Guard, listener: socket.socket) -> None:
+    Args:
+        stopping: is called as it begins to stop, to cut long requests short.
+    """
+
+    def __init__(
+        self, guard: Guard, listener: socket.socket, stopping: Callable[[], object] = lambda: None
+    ) -> None:
         config = uvicorn.Config(
             guard,
             access_log=False,
@@ -30,7 +36,7 @@ class Server(uvicorn.Server):
         )
         config.load()
         super().__init__(config)
-        self._listener = listener
+        self._listener, self._stopping = listener, stopping
         self.link = f"{_origin(listener)}/{guard.key}/"
 
     def run_until_stopped(self, ready: Callable[[str], object]) -> None:
@@ -41,6 +47,12 @@ class Server(uvicorn.Server):
 
     def stop(self) -> None:
         self.should_exit = True
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # A request that is cut off now is no fault to report.
+        logging.getLogger("uvicorn.error").setLevel(logging.CRITICAL)
+        self._stopping()
+        await super().shutdown(sockets)
 
 
 def announce(link: str) -> None:

@@ -28,7 +28,7 @@ def review_server(
         closing(Session(source, given, options, claim, calls)) as session,
     ):
         guard = Guard(Routes(session).app(), new_key(), MAX_BODY, local_only=True)
-        server = Server(guard, listener)
+        server = Server(guard, listener, session.cancel)
         session.open(server.stop, PATIENCE)
         if not session.failure:
             yield server

@@ -75,8 +75,12 @@ class Session:
         self._start(load)
         self._opened.wait(patience)
 
-    def close(self) -> None:
+    def cancel(self) -> None:
+        """Tell all work to stop."""
         self._closed.set()
+
+    def close(self) -> None:
+        self.cancel()
         self.frames.close()
         for thread in self._threads:
             thread.join(STOP_SECONDS)
