@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -80,6 +81,7 @@ def parse_targets(text: str, path: Path) -> StoredTargets:
         cause = f"has format {data['format']!r}, and this Veilmeter reads format {FORMAT}."
         raise InputError(f"{cause} Upgrade Veilmeter.", path)
     stored = shaped(data, _File, path)
+    _number_keyframed(stored.tracks)
     named = [track for track in stored.tracks if track.id is not None]
     visible = {track.id: track.note for track in named if track.visible and track.id is not None}
     for track in stored.tracks:
@@ -101,6 +103,16 @@ def parse_targets(text: str, path: Path) -> StoredTargets:
         stored.sha256,
     )
     return StoredTargets(targets, stored.sha256, [t.id or 0 for t in named if t.keyframes])
+
+
+def _number_keyframed(tracks: list[_Track]) -> None:
+    """Give an id to each track that has gaps to fill but none, since only ids tie rows together."""
+    ids = count(max((track.id or 0 for track in tracks), default=0) + 1)
+    for track in tracks:
+        if track.id is None and track.keyframes and not track.visible:
+            frames = {row.frame for row in track.boxes}
+            if frames and max(frames) - min(frames) >= len(frames):
+                track.id = next(ids)
 
 
 def _boxes(tracks: list[_Track], path: Path) -> Boxes:

@@ -1,6 +1,6 @@
 """Everything that is known about what to cover in one piece of footage."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -94,7 +94,7 @@ class Targets:
         """All of them. A part that uses an earlier one's ids gets higher ones."""
         whole, *others = parts
         for part in others:
-            boxes, shift = _after(whole.boxes, part.boxes)
+            boxes, shift = _after(whole.boxes, part.boxes, whole.visible, part.visible)
             dismissed, later = _after(whole.dismissed, part.dismissed)
             settled = (
                 each if each.track is None else replace(each, track=each.track + shift)
@@ -116,9 +116,17 @@ class Targets:
         return whole
 
 
-def _after(first: Boxes, second: Boxes) -> tuple[Boxes, int]:
-    """The rows of both, and what was added to the ids of the second so that none is shared."""
-    ids, own = (boxes.track[boxes.track != UNTRACKED] for boxes in (first, second))
+def _after(
+    first: Boxes, second: Boxes, first_visible: Iterable[int] = (), visible: Iterable[int] = ()
+) -> tuple[Boxes, int]:
+    """The rows of both, and what was added to the ids of the second so that none is shared.
+
+    A visible track holds its id even where it has no rows, or another would get its consent.
+    """
+    ids, own = (
+        np.append(boxes.track[boxes.track != UNTRACKED], np.fromiter(held, np.int64))
+        for boxes, held in ((first, first_visible), (second, visible))
+    )
     shift = int(ids.max() + 1 - own.min()) if np.isin(own, ids).any() else 0
     track = np.where(second.track == UNTRACKED, UNTRACKED, second.track + shift)
     return Boxes.joined([first, replace(second, track=track)]).sorted(), shift
