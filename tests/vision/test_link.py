@@ -4,7 +4,10 @@ from hypothesis import strategies as st
 
 from tests.media.clips import scene
 from veilmeter import Boxes
-from veilmeter.vision.link import Linking, link
+from veilmeter.execution import Runner
+from veilmeter.media import open_source
+from veilmeter.pipeline.tracking import tracked
+from veilmeter.vision.link import Linking
 from veilmeter.vision.shots import changes_of, is_film, look_of, starts_of_shots
 
 RULES = Linking(sure=0.5, likely=0.4, short_gap=3, long_gap=20, extend=2)
@@ -14,7 +17,8 @@ def linked(rows, cuts=(), count=100):
     """Rows are frame, left and score, of 10-pixel boxes."""
     frame, left, score = np.reshape(sorted(rows), (-1, 3)).T
     found = Boxes.of(frame, np.outer(left, [1, 0, 0, 0]) + np.array([0, 0, 10, 10]), score=score)
-    return link(found, np.array([0, *cuts]), count, RULES)
+    blank = open_source([np.zeros((12, 12), np.uint8)] * count)
+    return tracked(found, blank, Runner(1), np.array([0, *cuts]), count, RULES)
 
 
 def spans(tracks):
@@ -46,8 +50,8 @@ def test_a_likely_face_counts_only_in_a_shot_with_a_sure_one():
     assert not len(linked(rows[1:]))
 
 
-def test_a_long_gap_is_covered_but_the_id_changes():
-    assert spans(linked([(10, 0, 0.9), (31, 5, 0.9)])) == [[8, 30], [29, 33]]
+def test_a_long_gap_is_covered_by_both_ids():
+    assert spans(linked([(10, 0, 0.9), (31, 5, 0.9)])) == [[8, 30], [11, 33]]
     assert spans(linked([(10, 0, 0.9), (32, 5, 0.9)])) == [[8, 12], [30, 34]]
     assert spans(linked([(10, 0, 0.9), (20, 50, 0.9)])) == [[8, 12], [18, 22]]
 
@@ -68,8 +72,10 @@ def test_faces_that_cross_keep_their_ids():
 )
 def test_every_sure_detection_survives_and_tracks_are_unbroken(rows, cuts):
     tracks = linked(rows, sorted(cuts), 40)
-    kept = set(zip(tracks.frame, tracks.xywh[:, 0], tracks.score, strict=True))
-    assert kept >= {row for row in rows if row[2] >= 0.5}
+    for frame, left, score in rows:
+        here = tracks[(tracks.frame == frame) & (tracks.score >= score)].xywh
+        around = (here[:, 0] <= left) & (here[:, 0] + here[:, 2] >= left + 10)
+        assert score < 0.5 or around.any()
     for track in np.unique(tracks.track):
         frames = tracks.frame[tracks.track == track]
         assert (np.diff(frames) == 1).all()

@@ -1,0 +1,171 @@
+"""Gives each detection an id by where it is and how it looks, and a new id in doubt."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilmeter.core.boxes import Boxes
+from veilmeter.core.geometry import Floats, intersections
+from veilmeter.vision.appearance import unlikeness
+from veilmeter.vision.link.reunions import Piece, Reunions
+from veilmeter.vision.link.rules import (
+    Linking,
+    Rows,
+    cheapest_pairs,
+    distances,
+    groups,
+    places_of,
+    shots_of,
+)
+
+#: A detection may continue a track at a cost of up to 1. Each of these alone would cost that: its
+#: distance from where the track should be, in their sizes, and how unlike the track it looks.
+REACH, UNLIKE = 2.5, 0.4
+#: Added each time that the searches since the track was seen double.
+WAIT_COST = 0.05
+#: Where there is a choice, a weak detection and a track that was never sure count as dearer.
+WEAK_COST = 0.2
+#: If another sure track would fit for less than this much more, both end.
+DOUBT = 0.1
+#: How much a track's past counts against a new detection, for its look and for its speed.
+LOOK_MEMORY, SPEED_MEMORY = 0.7, 0.6
+#: A box that shares this much of the smaller one with a surer box, and is no more unlike it than
+#: this, is an echo: a second answer for the same target.
+ECHO_SHARE, ECHO_UNLIKE = 0.3, 0.35
+
+
+class Sighting(NamedTuple):
+    """What the footage shows of one frame's detections, with a row for each."""
+
+    looks: Floats
+    #: Pixels across and down to the next frame; NaN where that is not known.
+    shifts: Floats
+
+
+class Identities(NamedTuple):
+    """Numbers for each row, from 1 in order of appearance."""
+
+    track: Rows
+    #: Changes where a track was lost or in doubt, and found again.
+    piece: Rows
+
+
+@dataclass(eq=False)
+class _Track(Piece):
+    """A piece that may still go on."""
+
+    recent_look: Floats
+    speed: Floats
+    is_sure: bool = False
+    detections: int = 1
+
+    def expected(self, frame: int) -> Floats:
+        return self.end + np.append(self.speed * (frame - self.last), 0)
+
+    def go_on(self, frame: int, place: Floats, look: Floats) -> None:
+        self.heed((place - self.end)[:2] / (frame - self.last))
+        self.detections += 1
+        self.recent_look = self._mixed(self.recent_look, look, LOOK_MEMORY)
+        self.mean_look = self._mixed(self.mean_look, look, 1)
+        self.last, self.end = frame, place
+
+    def heed(self, speed: Floats) -> None:
+        if not np.isnan(speed).any():
+            self.speed = self._mixed(self.speed, speed, SPEED_MEMORY)
+
+    def _mixed(self, past: Floats, new: Floats, memory: float) -> Floats:
+        """The plain mean, until the past would count for more than `memory`."""
+        return new + min(memory, 1 - 1 / self.detections) * (past - new)
+
+
+def identities(
+    found: Boxes, sightings: Iterable[Sighting], shot_starts: Rows, linking: Linking
+) -> Identities:
+    """`found` is in frame order, and `sightings` has an item for each of its frames."""
+    pieces, new_ids = np.zeros(len(found), np.int64), count(1)
+    reunions = Reunions(linking)
+    live: list[_Track] = []
+    for rows, (looks, shifts) in zip(groups(found.frame), sightings, strict=True):
+        here = found[rows]
+        frame, shot = int(here.frame[0]), int(shots_of(here.frame, shot_starts)[0])
+        originals = _originals(here, looks, linking)
+        own = np.unique(originals)
+        awaited = [t for t in live if t.shot == shot and frame - t.last <= linking.patience]
+        owners, going_on = _matched(awaited, here[own], looks[own], linking)
+        for track in live:
+            if track not in going_on:
+                reunions.add(track)
+        live = going_on
+        for number, (row, place) in enumerate(zip(own, places_of(here.xywh[own]), strict=True)):
+            look = looks[row].copy()
+            if number in owners:
+                track = owners[number]
+                track.go_on(frame, place, look)
+            else:
+                piece = next(new_ids), shot, frame, frame, place, place, look
+                track = _Track(*piece, recent_look=look, speed=np.zeros(2))
+                live.append(track)
+            track.heed(shifts[row])
+            track.is_sure |= here.score[row] >= linking.sure
+            pieces[rows[originals == row]] = track.id
+        reunions.forget(frame, live)
+    for track in live:
+        reunions.add(track)
+    return Identities(reunions.ids()[pieces], pieces)
+
+
+def _originals(here: Boxes, looks: Floats, linking: Linking) -> Rows:
+    """For each of a frame's rows, the surer one that it echoes, or else itself.
+
+    Left to itself, an echo would draw a lost track onto someone else.
+    """
+    areas = here.xywh[:, 2:].prod(axis=1)
+    shares = intersections(here.xywh[:, None], here.xywh) / np.minimum(areas[:, None], areas)
+    shares[(shares < ECHO_SHARE) | (unlikeness(looks, looks) > ECHO_UNLIKE)] = 0
+    originals, is_original = np.arange(len(here)), np.zeros(len(here), bool)
+    for row in np.argsort(-here.score, kind="stable"):
+        shared = shares[row] * is_original
+        if shared.any() and here.score[row] < max(linking.sure, linking.certain):
+            originals[row] = shared.argmax()
+        else:
+            is_original[row] = True
+    return originals
+
+
+def _matched(
+    live: list[_Track], here: Boxes, looks: Floats, linking: Linking
+) -> tuple[dict[int, _Track], list[_Track]]:
+    """The track that each row continues, if any, and the tracks that do not end in doubt."""
+    if not live:
+        return {}, []
+    frame = int(here.frame[0])
+    searches = np.ceil([(frame - track.last) / linking.step for track in live])
+    is_sure = np.array([track.is_sure for track in live])
+    costs = (
+        distances(np.array([track.expected(frame) for track in live]), places_of(here.xywh)) / REACH
+        + unlikeness(np.array([track.recent_look for track in live]), looks) / UNLIKE
+        + WAIT_COST * np.log2(searches)[:, None]
+    )
+    costs[costs > 1] = np.inf
+    costs += WEAK_COST * (here.score < linking.likely) + WEAK_COST * ~is_sure[:, None]
+    pairs = dict(cheapest_pairs(costs))
+    doubted = _doubted(costs, pairs, is_sure)
+    owners = {row: live[track] for track, row in pairs.items() if track not in doubted}
+    return owners, [track for number, track in enumerate(live) if number not in doubted]
+
+
+def _doubted(costs: Floats, pairs: dict[int, int], is_sure: NDArray[np.bool_]) -> set[int]:
+    """The tracks that could as well have swapped their rows, or left a row to one another."""
+    doubted = set()
+    for track, row in pairs.items():
+        for rival in np.flatnonzero(np.isfinite(costs[:, row]) & is_sure).tolist():
+            extra = costs[rival, row] - costs[track, row]
+            if rival in pairs:
+                extra += costs[track, pairs[rival]] - costs[rival, pairs[rival]]
+            if rival != track and extra < DOUBT:
+                doubted |= {track, rival}
+    return doubted
