@@ -25,12 +25,14 @@ CLEAR_PEAK = 0.1
 SURROUNDINGS = (0, 2)
 #: A trail must end this near to the next keyframe, in the box's sizes, to be believed.
 ARRIVAL = 0.3
+#: The background in a box holds it back, by up to this many of its sizes in each frame.
+SLIP = 0.03
 #: Added around everywhere that a box may be when no trail is believed, in its sizes.
 DOUBT_MARGIN = 0.25
 
 
 class Follower:
-    """Carries a box through the frames after a keyframe, which it is shown one by one.
+    """Carries a box through the frames after a keyframe, or before it, shown one by one.
 
     Args:
         ends: the keyframe's box, and that of the next keyframe if there is one.
@@ -47,6 +49,8 @@ class Follower:
         self._trails = np.zeros((len(SURROUNDINGS), length + 2, 4))
         self._panned = np.zeros((length + 2, 4))
         self._lost = np.zeros(len(SURROUNDINGS), bool)
+        #: Each trail's last step, apart from the camera's.
+        self._speeds = np.zeros((len(SURROUNDINGS), 2))
         self._at = 0
 
     def step(self, before: Image, after: Image, pan: Floats) -> None:
@@ -57,14 +61,19 @@ class Follower:
             box = grown(self._unmoved[at] + trail[at], around * self._size)
             shift = box_shift(before, after, box, pan)
             self._lost[number] |= shift is None
-            trail[at + 1, :2] = trail[at, :2] + (pan if shift is None else shift)
+            if shift is not None:
+                self._speeds[number] = shift - pan
+            # A target that is lost, behind something or over the edge, carries on as it did.
+            trail[at + 1, :2] = trail[at, :2] + pan + self._speeds[number]
 
     def path(self) -> Floats:
         """A box for each frame: where the trails that arrive lead, else around all that may."""
         first, last = self._ends[[0, -1]]
         trails, carried = self._unmoved + self._trails, first + self._panned
         if len(self._ends) == 1:
-            return hull(first, carried, *trails)[1:-1]
+            steps = np.linalg.norm(np.diff(self._trails - self._panned, axis=1), axis=2)
+            slipped = np.minimum(steps, SLIP * self._size).cumsum(axis=1)
+            return hull(first, carried[1:], *grown(trails[:, 1:], slipped))[:-1]
         misses = last - trails[:, -1:]
         drift = np.linalg.norm(misses, axis=2)
         believed = ~self._lost & (drift[:, 0] <= ARRIVAL * self._size)
