@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from veilmeter.core.boxes import Boxes
 from veilmeter.core.geometry import Floats
 from veilmeter.vision.link.rules import (
+    SAME_PLACE,
     Linking,
     Rows,
     cheapest_pairs,
@@ -20,8 +21,6 @@ from veilmeter.vision.link.rules import (
 
 #: How far from where it was expected a target may be, in its own sizes: a strong and a weak one.
 STRONG_REACH, WEAK_REACH = 1.2, 0.6
-#: Within this, a detection is in the very place where a track was.
-SAME_PLACE = 0.25
 #: The share of its detections that must be likely, in a chain without a sure one.
 LIKELY_OFTEN = 0.25
 

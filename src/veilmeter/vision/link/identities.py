@@ -13,6 +13,7 @@ from veilmeter.core.geometry import Floats, intersections
 from veilmeter.vision.appearance import unlikeness
 from veilmeter.vision.link.reunions import Piece, Reunions
 from veilmeter.vision.link.rules import (
+    SAME_PLACE,
     Linking,
     Rows,
     cheapest_pairs,
@@ -115,7 +116,26 @@ def identities(
         reunions.forget(frame, live)
     for track in live:
         reunions.add(track)
-    return Identities(reunions.ids()[pieces], pieces)
+    pieces = _without_flashes(found, pieces)
+    return Identities(np.unique(reunions.ids()[pieces], return_inverse=True)[1] + 1, pieces)
+
+
+def _without_flashes(found: Boxes, pieces: Rows) -> Rows:
+    """A piece of one frame joins the piece that is in its very place just before and after.
+
+    A flash changes a look for that long, and nobody can come and go so fast.
+    """
+    pieces, places = pieces.copy(), places_of(found.xywh)
+    for row in np.flatnonzero(np.bincount(pieces)[pieces] == 1):
+        frame = found.frame[row]
+        near = np.arange(*np.searchsorted(found.frame, [frame - 1, frame + 2]))
+        near = near[distances(places[[row]], places[near])[0] <= SAME_PLACE]
+        before, during, after = (
+            set(pieces[near[found.frame[near] == frame + n]]) for n in (-1, 0, 1)
+        )
+        if around := (before & after) - during:
+            pieces[row] = min(around)
+    return pieces
 
 
 def _originals(here: Boxes, looks: Floats, linking: Linking) -> Rows:

@@ -13,6 +13,8 @@ Rows: TypeAlias = NDArray[np.int64]
 
 #: How many times larger or smaller a target may become between two detections.
 GROWTH = 1.8
+#: Within this many of its sizes, a detection is in the very place of another.
+SAME_PLACE = 0.25
 
 
 @dataclass(frozen=True)
