@@ -110,7 +110,7 @@ def _number_keyframed(tracks: list[_Track]) -> None:
     ids = count(max((track.id or 0 for track in tracks), default=0) + 1)
     for track in tracks:
         if track.id is None and track.keyframes and not track.visible:
-            frames = {row.frame for row in track.boxes}
+            frames = {frame for frame, *_ in track.boxes}
             if frames and max(frames) - min(frames) >= len(frames):
                 track.id = next(ids)
 
