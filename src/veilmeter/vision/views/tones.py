@@ -22,6 +22,9 @@ ROOM = 2
 #: Levels by which a spot stands out, both across and down, from what lies these numbers of cells
 #: away. An eye does. A sky, an edge and a fold do not.
 SPOT_LEVELS, SPOT_SIZES = 0.5, (1, 3)
+#: In a shadow or highlight it must also stand out by this share of its distance from black or
+#: white. Less light dims an eye and its cheek alike, whereas dark cloth has only faint texture.
+SPOT_SHARE = 0.2
 #: Cells around a spot that are searched too, for each cell of its size; and the spots that must lie
 #: within half of that. One alone is a speck.
 REACH, FEWEST_SPOTS = 4, 2
@@ -38,14 +41,15 @@ def restored_tones(image: Image, geometry: Geometry) -> Iterator[View]:
     levels = resized(grey, (width, height))
     for low, high in _bands(levels):
         within = (levels >= low) & (levels <= high)
-        inner = _shrunk(within, ROOM)
-        for rows, columns in areas_of(_around_spots(grey, inner), CELL):
+        inner, flat = _shrunk(within, ROOM), bool(within.mean() >= FLAT_SHARE)
+        share = 0 if flat else SPOT_SHARE
+        for rows, columns in areas_of(_around_spots(grey, inner, share), CELL):
             place = image[rows, columns]
             there = tuple(slice(s.start // CELL, s.stop // CELL) for s in (rows, columns))
             yield View(
                 _stretched(place, place[::CELL, ::CELL][inner[there]]),
                 partial(_back, (columns.start, rows.start), within),
-                trusted=bool(within.mean() >= FLAT_SHARE),
+                trusted=flat,
             )
 
 
@@ -53,8 +57,8 @@ def _shrunk(marked: NDArray[np.bool_], reach: int) -> NDArray[np.bool_]:
     return np.asarray(grown(~marked, reach) == 0)
 
 
-def _around_spots(grey: Image, inner: NDArray[np.bool_]) -> NDArray[np.uint8]:
-    """The cells near spots that lie well inside `inner`."""
+def _around_spots(grey: Image, inner: NDArray[np.bool_], share: float) -> NDArray[np.uint8]:
+    """The cells near spots that lie well inside `inner`. `share` is as `SPOT_SHARE`."""
     near = np.zeros(inner.shape, np.uint8)
     for rows, columns in areas_of(grown(inner, REACH * max(SPOT_SIZES)), CELL):
         there = tuple(slice(s.start // CELL, s.stop // CELL) for s in (rows, columns))
@@ -62,19 +66,26 @@ def _around_spots(grey: Image, inner: NDArray[np.bool_]) -> NDArray[np.uint8]:
         pixels, size = grey[rows, columns].astype(np.float32), near[there].shape[::-1]
         levels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
         for step in SPOT_SIZES:
-            spots = _spots(np.asarray(levels), step) & _shrunk(inner[there], step - 1)
+            spots = _spots(np.asarray(levels), step, _shrunk(inner[there], step - 1), share)
             side = REACH * step + 1
             crowd = cv2.boxFilter(spots.view(np.uint8), -1, (side, side), normalize=False)
             near[there] |= grown(spots & (crowd >= FEWEST_SPOTS * step), REACH * step)
     return near
 
 
-def _spots(levels: NDArray[np.float32], step: int) -> NDArray[np.bool_]:
+def _spots(
+    levels: NDArray[np.float32], step: int, inner: NDArray[np.bool_], share: float
+) -> NDArray[np.bool_]:
     smooth = cv2.blur(levels, (step, step))
     kernel = np.zeros((1, 2 * step + 1), np.float32)
     kernel[0, ::step] = -0.5, 1, -0.5
     across, down = (np.abs(cv2.filter2D(smooth, -1, each)) for each in (kernel, kernel.T))
-    return np.asarray(np.minimum(across, down) >= SPOT_LEVELS)
+    contrast = np.minimum(across, down)
+    spots = inner & (contrast >= SPOT_LEVELS)
+    # Measured from the deepest spot, since a camera's black need not be 0, while a border's is.
+    light = np.minimum(smooth, 255 - smooth)[spots]
+    spots[spots] = contrast[spots] >= share * (light - light.min(initial=255))
+    return np.asarray(spots)
 
 
 def _bands(levels: Image) -> list[tuple[int, int]]:
