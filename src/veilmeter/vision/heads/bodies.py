@@ -1,5 +1,6 @@
-"""How faces lie on people's boxes. A function of both gives a row for each face, and a column for
-each body.
+"""How faces lie on people's boxes.
+
+A function of both gives a row for each face, and a column for each body.
 """
 
 import numpy as np
@@ -13,6 +14,8 @@ from veilmeter.vision.heads.poses import centres_of, sizes_of
 HEAD_SHARE = 0.25
 #: A face's size is at least this share of the head's that its body suggests.
 LEAST_FACE = 0.35
+#: A doubtful face's is at most this many times that.
+LARGEST_HINT = 1.4
 #: The middle of a head lies within so many of its sizes of the top of the box.
 TOP = 1.5
 #: A face with this score is someone's, wherever in their box it lies; with the second, only if it
@@ -51,6 +54,15 @@ def depths(faces: Floats, bodies: Floats) -> Floats:
     heads = np.maximum(sizes_of(faces)[:, None], head_sizes(bodies))
     below = (centres_of(faces)[:, 1:] - bodies[:, 1]) / heads
     return np.where(bodies[:, 2] > bodies[:, 3], 0, below)
+
+
+def fitting(faces: Floats, bodies: Floats) -> NDArray[np.bool_]:
+    """Whether a doubtful face lies within the body, and is not too large for it."""
+    return within(faces, bodies) & (sizes_of(faces)[:, None] <= LARGEST_HINT * head_sizes(bodies))
+
+
+def may_be_head(faces: Floats, bodies: Floats) -> NDArray[np.bool_]:
+    return fitting(faces, bodies) & (depths(faces, bodies) <= TOP)
 
 
 def pairs(faces: Detections, bodies: Floats) -> NDArray[np.bool_]:

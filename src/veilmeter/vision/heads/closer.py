@@ -11,10 +11,10 @@ from veilmeter.vision.detect.second_look import SAME_PLACE
 from veilmeter.vision.heads.bodies import (
     CLEAR,
     depths,
+    fitting,
     head_sizes,
     usual_heads,
     with_leeway,
-    within,
 )
 from veilmeter.vision.heads.poses import (
     ALL_TURNS,
@@ -32,8 +32,6 @@ TILTS = (Pose(-45), Pose(0), Pose(45))
 #: The sizes at which a head is shown, one after the other until there is a hint of it. Spread
 #: limbs make a head seem larger than it is.
 SHOWN_HEADS = (28, 50)
-#: A hint is at most this many times the size of a head.
-LARGEST_HINT = 1.4
 #: A hint's votes are halved for each so many heads by which it lies below the topmost head.
 HALVING_DEPTH = 0.75
 #: With fewer votes, a hint may be anything.
@@ -73,7 +71,7 @@ def head_of(
     sizes = sizes_of(places.xywh)
     lacking = np.clip(size - sizes, 0, (MOST_GROWTH - 1) * sizes)
     places = replace(places, xywh=grown(places.xywh, lacking / 2))
-    return Detections.joined([places, usual]).distinct() if _is_slender(body) else places
+    return Detections.joined([places, usual]) if _is_slender(body) else places
 
 
 def _is_slender(body: Floats) -> bool:
@@ -92,8 +90,7 @@ def _hints(
     # The search of the whole picture votes as one more pose.
     hints = Detections.joined([seen, doubtful])
     pose = np.r_[pose, np.full(len(doubtful), len(poses))]
-    fits = within(hints.xywh, body[None])[:, 0]
-    fits &= sizes_of(hints.xywh) <= LARGEST_HINT * head_sizes(body)
+    fits = fitting(hints.xywh, body[None])[:, 0]
     hints, pose = hints[fits], pose[fits]
     votes = np.square(scores_by_pose(hints.xywh, hints, pose, len(poses) + 1)).sum(axis=1)
     # Its own score counts for half, so that the surest box of a place wins.

@@ -15,9 +15,12 @@ from veilmeter.vision.heads.poses import HINT, sizes_of, steadiness
 
 #: Faces that score between these are tested. A fainter one starts no track in any case.
 DOUBTFUL = (0.3, 0.7)
-#: From this size a real face has pixels enough to reach this steadiness. The few false alarms
-#: that are so large make up most of what is covered in vain.
-LARGE, STEADY = 48, 0.3
+#: One that fails gets this score.
+LOWERED = 0.29
+#: The steadiness that a face needs from each size on. A profile can be as unsteady as a false
+#: alarm, so much is asked only of the huge ones, which make up most of what is covered in vain.
+LARGE, STEADY = 48, 0.15
+HUGE, STEADY_IF_HUGE = 128, 0.3
 #: The same, for a face that is not where anyone's head is.
 LARGE_IF_STRAY, STEADY_IF_STRAY = 32, 0.5
 #: And for one that lies on someone whose own face is much smaller.
@@ -26,7 +29,9 @@ STEADY_IF_OUTSIZED = 0.7
 
 def without_unsteady(detector: YuNet, image: Image, faces: Detections) -> Detections:
     """The faces that were found in this very picture, with the large, unsteady ones lowered."""
-    return _lowered(detector, image, faces, STEADY * (sizes_of(faces.xywh) >= LARGE))
+    sizes = sizes_of(faces.xywh)
+    needed = np.select([sizes >= HUGE, sizes >= LARGE], [STEADY_IF_HUGE, STEADY])
+    return _lowered(detector, image, faces, needed)
 
 
 def without_strays(
@@ -52,5 +57,6 @@ def _lowered(
     rows = np.flatnonzero((needed > 0) & (faces.score >= DOUBTFUL[0]) & (faces.score < DOUBTFUL[1]))
     steady = steadiness(detector.graph, image, faces.xywh[rows])
     score = faces.score.copy()
-    score[rows[(steady >= least) & (steady < needed[rows])]] = detector.threshold
-    return replace(faces, score=score)[np.argsort(-score, kind="stable")]
+    score[rows[(steady >= least) & (steady < needed[rows])]] = LOWERED
+    faces = replace(faces, score=score)[np.argsort(-score, kind="stable")]
+    return faces[faces.score >= detector.threshold]

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from veilmeter.core.geometry import hull, iou
 from veilmeter.core.images import Image
 from veilmeter.vision.detect import Detections, YuNet
-from veilmeter.vision.heads.bodies import TOP, depths, head_sizes, pairs, within
+from veilmeter.vision.detect.base import SAME_FACE
+from veilmeter.vision.heads.bodies import TOP, depths, head_sizes, may_be_head, pairs, within
 from veilmeter.vision.heads.closer import head_of
-from veilmeter.vision.heads.doubts import without_strays
+from veilmeter.vision.heads.doubts import LOWERED, without_strays
 from veilmeter.vision.heads.poses import sizes_of
 
 #: A person who scores this much is owed a head. Below it, DETR also boxes arms and horses.
@@ -40,7 +42,18 @@ def checked_by_people(
     paired = pairs(faces, bodies)
     owned = paired.any(axis=1)
     owed = ~paired.any(axis=0) & (head_sizes(bodies) >= HEAD_TO_FACE * detector.min_face)
+    # Even a face that failed its test counts where a head is missing.
+    vouched = ~owned & (faces.score >= LOWERED) & may_be_head(faces.xywh, bodies[owed]).any(axis=1)
     heads = Detections.joined(
         [head_of(detector, image, body, faces[~owned], faces.xywh[owned]) for body in bodies[owed]]
     )
-    return Detections.joined([faces, replace(heads, score=np.maximum(heads.score, sure))])
+    heads = Detections.joined([faces[vouched], heads])
+    heads = replace(heads, score=np.maximum(heads.score, sure))
+    return Detections.joined([faces[~vouched], _without_repeats(heads)])
+
+
+def _without_repeats(heads: Detections) -> Detections:
+    """One box for each head, around all that were proposed for it, so that it gets one track."""
+    kept = heads.distinct()
+    same = iou(kept.xywh[:, None], heads.xywh) > SAME_FACE
+    return replace(kept, xywh=np.reshape([hull(*heads.xywh[rows]) for rows in same], (-1, 4)))
