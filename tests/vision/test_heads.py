@@ -25,7 +25,8 @@ def checked(frame, faces, people):
 
 def share_covered(box, found):
     box = np.array(box, float)
-    return intersections(found.xywh[found.score >= 0.5], box).max(initial=0) / box[2:].prod()
+    shared = intersections(found.xywh[found.score >= 0.5], box).max(initial=0)
+    return round(shared / box[2:].prod(), 9)
 
 
 def turned_face(degrees):
