@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from veilmeter.core.boxes import UNTRACKED
 from veilmeter.core.errors import InputError
 from veilmeter.core.options.publishing import ApplyOptions
 from veilmeter.core.output import Claim, record, staged_file, staged_folder
@@ -22,6 +21,7 @@ from veilmeter.jobs.apply.render import Rendering
 from veilmeter.media import Source, open_source
 from veilmeter.media.encoding import is_file_target
 from veilmeter.media.stills import StillSource
+from veilmeter.pipeline.consent import keeping_tracks
 from veilmeter.pipeline.inputs import sha256
 from veilmeter.pipeline.painting import Cover, Painter
 from veilmeter.pipeline.search import Finder
@@ -107,16 +107,9 @@ class Covering:
         """The item's targets, with the zones and the visible tracks of the options."""
         options = self.options
         found = item.targets(source, options, self.finder, runner, may_be_empty=options.allow_empty)
-        tracks = set(np.unique(found.boxes.track).tolist()) - {UNTRACKED}
-        if unknown := sorted(set(options.keep_tracks) - tracks):
-            raise InputError(
-                f"has no track {unknown[0]} to leave visible. Take the ids from the box file, "
-                "which `veilmeter track` writes.",
-                source.path,
-            )
-        visible = {**dict.fromkeys(options.keep_tracks, ""), **found.visible}
+        found = keeping_tracks(found, options.keep_tracks, source.path)
         zones = tuple(dict.fromkeys(found.zones + options.zones))
-        return replace(found, visible=visible, zones=zones)
+        return replace(found, zones=zones)
 
     def _write(
         self,

@@ -103,4 +103,8 @@ def _notes(files: list[FileOutcome], plan: Plan, settings: dict[str, Any]) -> It
             scope += f" It was not for {in_words(others, 'or')}, which --find also takes."
     else:
         scope = "Only the given boxes are covered: no other faces, bodies, number plates or text."
-    yield f"{scope} Check the output with `veilmeter audit`."
+    shared = {"--find": settings["find"], "--keep-tracks": settings["keep_tracks"]}
+    flags = "".join(
+        f" {flag} {','.join(map(str, given))}" for flag, given in shared.items() if given
+    )
+    yield f"{scope} Check the output with `veilmeter audit{flags}`."
