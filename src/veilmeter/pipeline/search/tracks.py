@@ -46,7 +46,8 @@ def _linking(kind: Kind, options: FindOptions, source: Source, scan: Scan) -> Li
     share = kind.likely_share if scan.linked else kind.likely_share_in_stills
     likely = round(options.threshold * share, 6)
     extend, step = frames(options.extend), step_of(kind, source) if scan.linked else 1
-    return Linking(options.threshold, likely, short_gap, long_gap, extend, step, kind.clothes)
+    rules = Linking(options.threshold, likely, short_gap, long_gap, extend, step, kind.clothes)
+    return kind.in_video(rules) if kind.in_video and scan.linked else rules
 
 
 def _finished(tracks: Boxes, kind: Kind) -> Boxes:

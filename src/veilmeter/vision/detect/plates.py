@@ -60,14 +60,16 @@ READING_WIDTHS = 96, 160, 256
 
 @dataclass(frozen=True)
 class _Effort:
-    #: The lowest score of a line of text.
+    #: The lowest score of a line of text that does not read like a registration.
     threshold: float
     #: The whole picture is searched with at most this many pixels.
     most_pixels: float
 
 
+#: Text that reads like a registration counts from this score: the reader is the better judge.
+FAINTEST = 0.5
 USUAL = _Effort(0.7, 2.1e6)
-THOROUGH = _Effort(0.5, 16e6)
+THOROUGH = _Effort(FAINTEST, 16e6)
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class PlateFinder(Detector):
 
     @property
     def _text(self) -> TextFinder:
-        return TextFinder(self._effort.threshold, self._effort.most_pixels)
+        return TextFinder(FAINTEST, self._effort.most_pixels)
 
     @property
     def vehicles(self) -> Detr:
@@ -131,8 +133,9 @@ class PlateFinder(Detector):
                 plates += [replace(shape.shifted(corner), score=UNREAD) for shape in shapes[:1]]
         registrations = set(_registrations(read))
         lines = set(registrations)
+        plain = [line for line in read if line.score >= self._effort.threshold]
         for box in vehicles.xywh:
-            on_it = _lying_in(Detections.of(box), read)
+            on_it = _lying_in(Detections.of(box), plain)
             lines.update(line for line in on_it if _may_be_plate(line, read[line], box))
         for line in filter(lines.__contains__, read):
             legible = line in registrations or read[line].readable

@@ -7,6 +7,7 @@ from veilmeter.core.geometry import Floats
 from veilmeter.core.images import Image
 from veilmeter.core.options.shared import FindOptions
 from veilmeter.vision.detect.base import Detections, Detector
+from veilmeter.vision.link import Linking
 from veilmeter.vision.views.search import ALL_VIEWS, Maker
 
 
@@ -46,6 +47,8 @@ class Kind:
     short_gap: float = 0.5
     #: Whether what lies below a box helps to tell targets apart, as clothes do for faces.
     clothes: bool = False
+    #: Fits the rules for linking to its detector, where the frames follow one another in time.
+    in_video: Callable[[Linking], Linking] | None = None
     #: One of `needs` that carries it. Where it was seen on one, that place stays covered.
     fixed_to: str | None = None
 
