@@ -10,7 +10,7 @@ import veilmeter
 from tests.faces import needs_yunet, paste_face
 from tests.media.clips import encode, scene
 from veilmeter.core.images import resized
-from veilmeter.core.options.shared import FindOptions
+from veilmeter.core.options.shared import FindOptions, PublishingFindOptions
 from veilmeter.execution import Runner
 from veilmeter.media import open_source
 from veilmeter.pipeline.search import Finder
@@ -50,6 +50,12 @@ def on_a_pole():
     maps = x.astype(np.float32), y.astype(np.float32)
     frame, mask = with_face(130, 120, 60, (320, 320))
     return cv2.remap(frame, *maps, 1, borderMode=cv2.BORDER_REFLECT), cv2.remap(mask, *maps, 0)
+
+
+@pytest.fixture(autouse=True)
+def faces_alone(monkeypatch):
+    """An audit with boxes searches the output for the usual kinds, and plates are slow to find."""
+    monkeypatch.setattr(PublishingFindOptions, "USUAL_KINDS", ("faces",))
 
 
 STILLS = {
