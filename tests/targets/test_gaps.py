@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import veilmeter
+from tests.media.clips import decode, encode
 from tests.targets.shaking import hidden, shaking
 from veilmeter import Boxes
 from veilmeter.media import open_source
@@ -17,6 +18,16 @@ def test_a_shaking_plate_stays_covered(seed, track):
     frames, truth = shaking(seed=seed)
     result = veilmeter.apply(frames, boxes=truth[::10].with_all(track=track), margin=0.1)
     assert hidden(result.frames, truth).min() == 1
+
+
+def test_uneven_keyframes_without_ids_are_covered_and_judged(tmp_path):
+    frames, truth = shaking(20)
+    clip, keys = tmp_path / "in.mkv", truth[np.array([0, 4, 8, 15, 19])].with_all(track=-1)
+    encode(clip, frames, "ffv1", "bgr0")
+    veilmeter.apply(clip, tmp_path / "out.mkv", boxes=keys)
+    assert hidden(decode(tmp_path / "out.mkv"), truth).min() == 1
+    encode(tmp_path / "keys.mkv", veilmeter.apply(frames, boxes=keys).frames, "ffv1", "bgr0")
+    assert veilmeter.audit(clip, tmp_path / "keys.mkv", boxes=keys, search=False).verdict == "fail"
 
 
 def test_a_followed_box_is_hardly_larger():

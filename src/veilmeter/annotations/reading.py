@@ -22,7 +22,7 @@ from veilmeter.annotations.rows import FRACTIONS
 from veilmeter.core.boxes import Boxes
 from veilmeter.core.errors import InputError, unknown_name
 from veilmeter.core.notes import note
-from veilmeter.core.options.shared import BoxOptions
+from veilmeter.core.options.shared import BoxOptions, FrameOptions
 
 AnyBoxes = TypeVar("AnyBoxes", bound=Boxes)
 
@@ -212,7 +212,9 @@ def _lacking_error(
     boxes: FileBoxes, lacking: NDArray[np.bool_], footage: FootageFacts, options: BoxOptions
 ) -> InputError:
     first, last, length = int(boxes.frame.min()), int(boxes.frame.max()), len(footage.sizes)
-    mend = f"keep the footage's part with --frames 0:{length - 1}"
+    mend = f"remove the rows beyond frame {length - 1}"
+    if isinstance(options, FrameOptions):
+        mend = f"keep the footage's part with --frames 0:{length - 1}"
     if last - first < length:
         mend = f"line them up with --frame-offset (perhaps {options.frame_offset - first})"
     return boxes.error(

@@ -36,9 +36,10 @@ def without_gaps(boxes: Boxes, source: Source, runner: Runner, *, keyframes: boo
     camera = np.searchsorted(cuts, boxes.frame, "right")
     bridged = _bridged(boxes, step, keyframes) & (np.diff(camera, append=0) == 0)
     # Where only every n-th frame is annotated, a target is also there before and after its rows.
-    after = np.where(bridged, np.diff(boxes.frame, append=0) - 1, step - 1)
+    back, ahead = _reach(boxes, step, is_timed=source.fps is not None)
+    after = np.where(bridged, np.diff(boxes.frame, append=0) - 1, ahead)
     after = np.clip(after, 0, cuts[camera] - 1 - boxes.frame)
-    before = np.where(np.roll(bridged, 1), 0, np.minimum(step - 1, boxes.frame - cuts[camera - 1]))
+    before = np.where(np.roll(bridged, 1), 0, np.minimum(back, boxes.frame - cuts[camera - 1]))
     if not (after.any() or before.any()):
         return given
     check_count(int(after.sum() + before.sum()), boxes.path)
@@ -60,6 +61,19 @@ def _step(boxes: Boxes) -> int:
     """Only every n-th frame is annotated: as the file says, or as three or more frames show."""
     annotated = np.unique(boxes.frame)
     return max(boxes.step, int(np.gcd.reduce(np.diff(annotated))) if len(annotated) > 2 else 1)
+
+
+def _reach(boxes: Boxes, step: int, *, is_timed: bool) -> NDArray[np.int64]:
+    """For each row, the frames before it and the frames after it that nobody has annotated."""
+    reach = np.full((2, len(boxes)), step - 1)
+    loose = boxes.track == UNTRACKED
+    annotated, place = np.unique(boxes.frame[loose], return_inverse=True)
+    skipped = np.diff(annotated) - 1
+    # Rows without ids that skip more often than not are keyframes too, however unevenly spaced.
+    if is_timed and (skipped > 0).sum() > (skipped == 0).sum():
+        near = np.pad(skipped * (skipped <= MAX_LOST_FRAMES), 1)
+        reach[:, loose] = np.maximum([near[place], near[place + 1]], step - 1)
+    return reach
 
 
 def _bridged(boxes: Boxes, step: int, keyframes: bool) -> NDArray[np.bool_]:
