@@ -62,7 +62,7 @@ def test_preview_shows_what_apply_covers():
 def test_threads_change_no_box(monkeypatch):
     frames, truth = shaking(41)
     usual = veilmeter.preview(frames, truth[::5], jobs=1).boxes
-    monkeypatch.setattr("veilmeter.pipeline.gaps.CHUNK_FRAMES", 7)
+    monkeypatch.setattr("veilmeter.pipeline.following.CHUNK_FRAMES", 7)
     np.testing.assert_array_equal(
         veilmeter.preview(frames, truth[::5], jobs=3).boxes.xywh, usual.xywh
     )

@@ -1,25 +1,18 @@
 """Boxes for the frames that a box file passes over, although its targets are still there."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.annotations.rows import check_count
 from veilmeter.core.boxes import UNTRACKED, Boxes, Origin
-from veilmeter.core.geometry import Floats
-from veilmeter.core.images import to_grey
-from veilmeter.execution import Runner, stop_if_cancelled
+from veilmeter.execution import Runner
 from veilmeter.media import Source
-from veilmeter.vision.follow import Follower, camera_shift
+from veilmeter.pipeline.following import Gap, paths
 
 #: A track that is missing for longer has probably left the picture.
 MAX_LOST_FRAMES = 30
-#: The gaps that start within this many frames share one decoding.
-CHUNK_FRAMES = 100
 
 
 def without_gaps(boxes: Boxes, source: Source, runner: Runner, *, keyframes: bool = False) -> Boxes:
@@ -43,16 +36,17 @@ def without_gaps(boxes: Boxes, source: Source, runner: Runner, *, keyframes: boo
     if not (after.any() or before.any()):
         return given
     check_count(int(after.sum() + before.sum()), boxes.path)
+    rows = sorted(np.flatnonzero(after).tolist(), key=boxes.frame.__getitem__)
     gaps = [
-        _Gap(row, int(boxes.frame[row]), int(after[row]), boxes.xywh[row : row + 1 + bridged[row]])
-        for row in sorted(np.flatnonzero(after).tolist(), key=boxes.frame.__getitem__)
+        Gap(int(boxes.frame[row]), int(after[row]), boxes.xywh[row : row + 1 + bridged[row]])
+        for row in rows
     ]
     leading = boxes[np.repeat(np.arange(len(boxes)), before)]
     leads = np.arange(len(leading)) - np.repeat(np.cumsum(before), before)
     added = [replace(leading, frame=leading.frame + leads)]
-    for gap, xywh in zip(gaps, _paths(gaps, source, runner), strict=True):
-        frames = gap.start + 1 + np.arange(gap.length)
-        added.append(replace(boxes[np.full(gap.length, gap.row)], frame=frames, xywh=xywh.round(2)))
+    for row, gap, xywh in zip(rows, gaps, paths(gaps, source, runner), strict=True):
+        frames = np.array(gap.missing)
+        added.append(replace(boxes[np.full(gap.length, row)], frame=frames, xywh=xywh.round(2)))
     filled = Boxes.joined(added).with_all(ignore=True, score=np.nan, origin=Origin.FILLED)
     return replace(Boxes.joined([boxes, filled]), path=boxes.path).sorted()
 
@@ -85,41 +79,3 @@ def _bridged(boxes: Boxes, step: int, keyframes: bool) -> NDArray[np.bool_]:
     sparse = np.bincount(track, (apart > step).astype(int) - ((apart > 0) & (apart <= step))) > 0
     near = apart <= MAX_LOST_FRAMES + 2 * step - 1
     return np.asarray((apart > 0) & (near | sparse[track] | keyframes))
-
-
-@dataclass(frozen=True)
-class _Gap:
-    """The frames after a row."""
-
-    row: int
-    start: int
-    length: int
-    #: The box in frame `start`, and the one after the gap if the track goes on.
-    ends: Floats
-
-    @property
-    def frames(self) -> range:
-        return range(self.start, self.start + self.length + len(self.ends))
-
-
-def _paths(gaps: list[_Gap], source: Source, runner: Runner) -> Iterator[Floats]:
-    chunks: dict[int, list[_Gap]] = {}
-    for gap in gaps:
-        chunks.setdefault(gap.start // CHUNK_FRAMES, []).append(gap)
-    if chunks:
-        work, label = partial(_followed, source), "Following boxes"
-        for paths in runner.map(work, list(chunks.values()), label=label, files=source.files):
-            yield from paths
-
-
-def _followed(source: Source, gaps: list[_Gap]) -> list[Floats]:
-    followers = [Follower(gap.ends, gap.length) for gap in gaps]
-    frames = sorted({frame for gap in gaps for frame in gap.frames})
-    pictures = map(to_grey, source.read(frames))
-    for frame, (before, after) in zip(frames[1:], pairwise(pictures), strict=True):
-        stop_if_cancelled()
-        if going := [f for f, gap in zip(followers, gaps, strict=True) if frame in gap.frames[1:]]:
-            pan = camera_shift(before, after)
-            for follower in going:
-                follower.step(before, after, pan)
-    return [follower.path() for follower in followers]
