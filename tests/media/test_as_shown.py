@@ -162,7 +162,8 @@ def resized_midway(tmp_path, later):
 @pytest.mark.parametrize("later", [(192, 128), (48, 32), (128, 64)])
 def test_frames_of_another_size_get_that_of_the_first(tmp_path, later):
     source, originals = resized_midway(tmp_path, later)
-    published(source, tmp_path / "out.mp4")
+    assert "size changes" in " ".join(published(source, tmp_path / "out.mp4").notes)
+    assert "size" not in " ".join(published(tmp_path / "0.ts", tmp_path / "steady.mp4").notes)
     frames = [PIL.Image.fromarray(frame).convert("L") for frame in decode(tmp_path / "out.mp4")]
     assert [frame.size for frame in frames] == [(96, 64)] * 18
     expected = np.array(PIL.Image.fromarray(originals[-1]).convert("L").resize((96, 64)), int)

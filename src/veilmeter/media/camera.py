@@ -62,6 +62,8 @@ class Camera:
         self.layout, self.format_name = Layout.of(shown), shown.format.name
         self.stored_size: Size = shown.width, shown.height
         self.size = self.orientation.size(*self.stored_size)
+        #: Whether a frame of another size has been decoded. Nothing tells before that.
+        self.changes_size = False
 
     def __len__(self) -> int:
         return len(self.index.packets)
@@ -84,7 +86,7 @@ class Camera:
                         self._path,
                     )
                 if (frame.width, frame.height) != (width, height):
-                    frame = fitted(frame, (width, height))
+                    frame, self.changes_size = fitted(frame, (width, height)), True
                 yield cropped(frame, self._crop) if self._crop else frame, decoder.reformatter
 
 

@@ -89,6 +89,10 @@ def rewrite_video(
             source.times is None
         ),
         "Interlaced frames were written as progressive ones.": source.interlaced,
+        "The picture's size changes midway. Every frame was brought to the first one's size, "
+        "and boxes count in its pixels.": (
+            isinstance(source, VideoSource) and any(each.changes_size for each in source.tracks)
+        ),
         "Transparency was dropped; .mkv with --crf 0 keeps it.": any(
             original.layout.has_alpha and track.encoding.codec not in ("ffv1", "gif")
             for original, track in zip(originals, tracks, strict=True)
