@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from itertools import product
 
 import PIL.Image
 import pytest
@@ -44,22 +45,30 @@ def leftovers(tmp_path):
         own = {"HOME": str(home), "MPLCONFIGDIR": str(tmp_path / "fonts"), **variables}
         command = [sys.executable, "-c", program, *arguments]
         subprocess.run(command, cwd=tmp_path, env=kept | own, check=True)
-        return [
-            file for file in home.rglob("*") if file.is_file() and "fontconfig" not in file.parts
-        ]
+        # Fonts and Veilmeter's converted models are kept there, and identify nobody.
+        files = (file for file in home.rglob("*") if file.is_file() and file.suffix != ".onnx")
+        return [file for file in files if "fontconfig" not in file.parts]
 
     return run
 
 
 def test_the_commands_tell_no_one(leftovers, samples, tmp_path):
     PIL.Image.fromarray(PORTRAIT).save(tmp_path / "in.png")
+    for person, picture in product(range(3), range(2)):
+        (tmp_path / f"people/{person}").mkdir(parents=True, exist_ok=True)
+        face = PIL.Image.fromarray(PORTRAIT).rotate(120 * person + 9 * picture).resize((48, 48))
+        face.save(tmp_path / f"people/{person}/{picture}.png")
     lines = [
-        "track in.png -o faces.txt",
+        "track in.png --find faces -o faces.txt",
         "preview in.png --boxes faces.txt -o preview.png",
-        "apply in.png -o out.png",
-        "audit in.png out.png -o audit",
+        "apply in.png --find faces -o out.png",
+        "audit in.png out.png --find faces -o audit",
         "evaluate in.png --filters pixelate@50 -o scores",
-        "report audit scores",
+        "faces people --cropped --recognizers lbp --filters blank -o risk",
+        "recommend risk",
+        "study create in.png --boxes faces.txt --filters pixelate@50 -o study",
+        "demo",
+        "report audit scores risk",
     ]
     assert leftovers(WATCHED, json.dumps(lines), VEILMETER_MODELS=str(samples / "models")) == []
 
