@@ -28,6 +28,15 @@ def test_the_sheet_spans_the_boxes_and_shows_frames_without_any():
     assert veilmeter.preview(footage, boxes, frames="39:42").frames == (39, 40, 41, 42)
 
 
+def test_only_a_command_that_has_frames_is_told_to_use_it():
+    frames = np.zeros((3, 30, 40), np.uint8)
+    boxes = veilmeter.Boxes.of(range(9), [(5, 5, 9, 9)] * 9)
+    with pytest.raises(veilmeter.InputError, match="--frames 0:2"):
+        veilmeter.preview(frames, boxes)
+    with pytest.raises(veilmeter.InputError, match="remove the rows"):
+        veilmeter.apply(frames, boxes=boxes)
+
+
 def test_the_command_writes_a_sheet_and_keeps_its_inputs(cli, save, tmp_path):
     picture, sheet = tmp_path / "a.png", tmp_path / "sheet.png"
     PIL.Image.new("L", (40, 30)).save(picture)

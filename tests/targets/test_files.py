@@ -36,6 +36,13 @@ def is_black(video, box):
     return hidden(decode(Path(video)), Boxes.of(range(6), [box] * 6)).min() == 1
 
 
+@pytest.mark.parametrize("kind", ["faces", "people"])
+def test_the_ordinary_mot_file_holds_only_rows(tmp_path, kind):
+    boxes = replace(Boxes.of([0, 1], [FACE] * 2, 1), label=np.array([kind] * 2, object))
+    write_mot(boxes, tmp_path / "tracks.txt")
+    assert np.loadtxt(tmp_path / "tracks.txt", delimiter=",", comments=None).shape == (2, 10)
+
+
 row = st.tuples(
     st.integers(0, 9),
     st.tuples(*[st.floats(0, 500)] * 4),

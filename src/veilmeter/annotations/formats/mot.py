@@ -110,8 +110,9 @@ def write_mot(boxes: Boxes, path: str | PathLike[str], footage: FootageFacts | N
     if boxes and footage and footage.image_names and (image_numbers(footage) or is_turned(footage)):
         comments.append(_AS_SHOWN)
     labels = set(boxes.labels) - {""}
-    # Faces alone are the ordinary case, which stays free of comments for other tools.
-    classes = {} if labels == {"faces"} else {n: i for i, n in enumerate(sorted(labels), 1)}
+    # Faces or people alone are the ordinary cases, which stay free of comments for other tools.
+    is_plain = labels in ({"faces"}, {"people"})
+    classes = {} if is_plain else {n: i for i, n in enumerate(sorted(labels), 1)}
     comments += [f"veilmeter class {i}: {' '.join(name.split())}" for name, i in classes.items()]
     flags = ~boxes.ignore
     scores = np.nan_to_num(boxes.score, nan=_NO_SCORE)
