@@ -103,10 +103,10 @@ def faces():
         on = intersections(found.xywh[:, None], heads) > found.xywh[:, 2:].prod(1)[:, None] / 2
         people = bodies.track[np.nonzero(on & (found.frame[:, None] == bodies.frame))[1]]
         if len(people):
-            shown = covered & ~faces_covered(source, tracks[tracks.track != id], bodies, kept)
-            strangers.append(
-                np.count_nonzero(shown & (bodies.track != np.bincount(people).argmax()))
-            )
+            others = bodies[covered & np.isin(bodies.frame, kept.frame)]
+            others = others[others.track != np.bincount(people).argmax()]
+            hidden = faces_covered(source, tracks[tracks.track != id], others, kept)
+            strangers.append(np.count_nonzero(~hidden))
     header("ids", "on a head", "show a stranger", "frames", "faces in view", "covered")
     counts = len(strangers), np.count_nonzero(strangers), sum(strangers)
     row(len(set(tracks.track)), *counts, len(bodies), covered.sum())

@@ -28,6 +28,8 @@ class Gap:
     #: The box in frame `start`, and the one beyond the gap if the track goes on.
     ends: Floats
     backward: bool = False
+    #: Whether it lasts only a moment, so that the boxes can be tighter.
+    brief: bool = False
 
     @property
     def frames(self) -> range:
@@ -52,7 +54,7 @@ def paths(gaps: Sequence[Gap], source: Source, runner: Runner) -> Iterator[Float
 
 
 def _followed(source: Source, gaps: list[Gap]) -> list[Floats]:
-    followers = [Follower(gap.ends, gap.length) for gap in gaps]
+    followers = [Follower(gap.ends, gap.length, brief=gap.brief) for gap in gaps]
     frames = sorted({frame for gap in gaps for frame in gap.frames})
     pictures = map(to_grey, source.read(frames))
     longest = max((len(gap.frames) for gap in gaps if gap.backward), default=0)

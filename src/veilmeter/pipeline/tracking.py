@@ -65,7 +65,10 @@ def _gaps(found: Boxes, pieces: Rows, shot: range, linking: Linking) -> Iterator
         frames, xywh = track.frame.tolist(), track.xywh
         gaps = [
             Gap(frames[0], min(beyond, frames[0] - shot.start), xywh[:1], backward=True),
-            *(Gap(a, b - a - 1, xywh[n : n + 2]) for n, (a, b) in enumerate(pairwise(frames))),
+            *(
+                Gap(a, b - a - 1, xywh[n : n + 2], brief=True)
+                for n, (a, b) in enumerate(pairwise(frames))
+            ),
             Gap(frames[-1], min(beyond, shot.stop - 1 - frames[-1]), xywh[-1:]),
         ]
         yield from ((int(track.track[0]), gap) for gap in gaps if gap.length)

@@ -25,6 +25,8 @@ CLEAR_PEAK = 0.1
 SURROUNDINGS = (0, 2)
 #: A trail must end this near to the next keyframe, in the box's sizes, to be believed.
 ARRIVAL = 0.3
+#: Between keyframes that are close in time, a trail that ends this near shows the way.
+NEAR_ARRIVAL = 1.0
 #: The background in a box holds it back, by up to this many of its sizes in each frame.
 SLIP = 0.03
 #: Added around everywhere that a box may be when no trail is believed, in its sizes.
@@ -37,9 +39,11 @@ class Follower:
     Args:
         ends: the keyframe's box, and that of the next keyframe if there is one.
         length: how many frames are to be filled. The next keyframe is shown after them.
+        brief: the keyframes are a moment apart, so a trail that misses has only slipped evenly.
     """
 
-    def __init__(self, ends: Floats, length: int) -> None:
+    def __init__(self, ends: Floats, length: int, *, brief: bool = False) -> None:
+        self._brief = brief
         first, last = ends[[0, -1]]
         self._ends, self._size = ends, float(np.sqrt(first[2:].prod()))
         sides = interpolated(range(length + 2), [0, length + 1], [first[2:], last[2:]])
@@ -70,15 +74,18 @@ class Follower:
         """A box for each frame: where the trails that arrive lead, else around all that may."""
         first, last = self._ends[[0, -1]]
         trails, carried = self._unmoved + self._trails, first + self._panned
+        way = np.linspace(0, 1, len(carried))[:, None]
         if len(self._ends) == 1:
             steps = np.linalg.norm(np.diff(self._trails - self._panned, axis=1), axis=2)
             slipped = np.minimum(steps, SLIP * self._size).cumsum(axis=1)
             return hull(first, carried[1:], *grown(trails[:, 1:], slipped))[:-1]
         misses = last - trails[:, -1:]
         drift = np.linalg.norm(misses, axis=2)
+        if self._brief and (near := ~self._lost & (drift[:, 0] <= NEAR_ARRIVAL * self._size)).any():
+            return hull(*(trails + way * misses)[near])[1:-1]
         believed = ~self._lost & (drift[:, 0] <= ARRIVAL * self._size)
         if believed.any():
-            corrected = trails + np.linspace(0, 1, len(carried))[:, None] * misses
+            corrected = trails + way * misses
             # A trail that has drifted by the end may have drifted as far on the way.
             return hull(*grown(corrected, drift)[believed])[1:-1]
         awaited = last + self._panned - self._panned[-1]
