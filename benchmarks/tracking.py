@@ -26,8 +26,8 @@ from veilmeter.pipeline.painting import Cover, Painter
 HELD_OUT = 398
 #: A box is on a person from this IoU, as in MOTChallenge.
 MATCH = 0.5
-#: Where the head is in a body's box, and the middle of the face: left, top, width and height.
-HEAD, FACE = np.array([0.1, 0, 0.8, 0.18]), np.array([0.45, 0.06, 0.1, 0.04])
+#: Where the head is in a body's box, and its middle: left, top, width and height.
+HEAD, MIDDLE = np.array([0.1, 0, 0.8, 0.18]), np.array([0.45, 0.06, 0.1, 0.04])
 
 
 def street(name, kind):
@@ -73,20 +73,20 @@ def part_of(bodies, part):
     return np.tile(bodies[:, 2:], 2) * part + bodies * [1, 1, 0, 0]
 
 
-def faces_in_view(true):
-    """The bodies whose face is behind no body that stands nearer, and so lower in the picture."""
+def heads_in_view(true):
+    """The bodies whose head is behind no body that stands nearer, and so lower in the picture."""
     feet = true.xywh[:, 1] + true.xywh[:, 3]
-    behind = intersections(part_of(true.xywh, FACE)[:, None], true.xywh) > 0
+    behind = intersections(part_of(true.xywh, MIDDLE)[:, None], true.xywh) > 0
     return true[~(behind & (true.frame[:, None] == true.frame) & (feet[:, None] < feet)).any(1)]
 
 
-def faces_covered(source, boxes, bodies, visible=None):
-    """For each body in turn, whether the middle of its face is covered."""
+def heads_covered(source, boxes, bodies, visible=None):
+    """For each body in turn, whether the middle of its head is covered."""
     frames, covered = np.unique(bodies.frame), np.zeros(len(bodies), bool)
     for frame, mask in zip(frames, masks(source, boxes, frames, visible), strict=True):
         for at in np.flatnonzero(bodies.frame == frame):
             covered[at] = (
-                min(shares_covered(mask, part_of(bodies.xywh[[at]], FACE)), default=0) > 0.5
+                min(shares_covered(mask, part_of(bodies.xywh[[at]], MIDDLE)), default=0) > 0.5
             )
     return covered
 
@@ -94,8 +94,8 @@ def faces_covered(source, boxes, bodies, visible=None):
 def faces():
     """Keeps each id in turn. Its person is the one on whose head it was found most often."""
     source, tracks, true = street("TUD-Campus", "faces")
-    bodies = faces_in_view(true)
-    covered, heads = faces_covered(source, tracks, bodies), part_of(bodies.xywh, HEAD)
+    bodies = heads_in_view(true)
+    covered, heads = heads_covered(source, tracks, bodies), part_of(bodies.xywh, HEAD)
     strangers = []
     for id in np.unique(tracks.track):
         kept = tracks[tracks.track == id]
@@ -105,9 +105,9 @@ def faces():
         if len(people):
             others = bodies[covered & np.isin(bodies.frame, kept.frame)]
             others = others[others.track != np.bincount(people).argmax()]
-            hidden = faces_covered(source, tracks[tracks.track != id], others, kept)
+            hidden = heads_covered(source, tracks[tracks.track != id], others, kept)
             strangers.append(np.count_nonzero(~hidden))
-    header("ids", "on a head", "show a stranger", "frames", "faces in view", "covered")
+    header("ids", "on a head", "show a stranger", "frames", "heads in view", "covered")
     counts = len(strangers), np.count_nonzero(strangers), sum(strangers)
     row(len(set(tracks.track)), *counts, len(bodies), covered.sum())
 

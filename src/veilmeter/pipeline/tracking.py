@@ -44,7 +44,8 @@ def tracked(
     ids, pieces = identities(chains, sightings, shot_starts, linking)
     named = replace(chains, track=ids)
     numbers = shots_of(chains.frame, shot_starts)
-    parts, gaps = [], []
+    parts = []
+    gaps: list[tuple[int, Gap]] = []
     for rows in groups(numbers):
         shot = shots[numbers[rows[0]]]
         parts.append(filled(named[rows], pieces[rows], chains.track[rows], shot, linking))
