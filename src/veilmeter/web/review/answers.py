@@ -43,12 +43,14 @@ def _covering(draft: Draft, source: Source, question: Question) -> Track:
     seen, further = question.boxes or NO_BOXES, ceil(FURTHER_SECONDS * (source.fps or DEFAULT_FPS))
     if question.track is None:
         before = beyond(seen[:1], source, BACKWARD, further)
-        return Track.of(draft.next_id, before, seen, beyond(seen[-1:], source, FORWARD, further))
+        after = beyond(seen[-1:], source, FORWARD, further)
+        within = between(seen, source)
+        return Track.of(draft.next_id, before, seen, within, after)
     track = draft.track(question.track)
     if question.reason == "faceless":
         return Track.of(draft.next_id, heads(track.boxes))
     if question.reason == "gap":
-        return track.holding(track.boxes, between(seen[:1], seen[1:], source))
+        return track.holding(track.boxes, between(seen, source))
     way = FORWARD if question.frame > track.last else BACKWARD
     return track.holding(track.boxes, _onward(track.nearest(question.frame), source, way, further))
 

@@ -1,5 +1,6 @@
 """The review's routes. Footage is named by its place in the list, so no other can be reached."""
 
+from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -28,7 +29,7 @@ _REPORT_POLICY = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'; "
     "base-uri 'none'; form-action 'none'; sandbox allow-modals"
 )
-_STATUSES = {Conflict: 409, InputError: 422, VeilmeterError: 503, OSError: 503}
+_STATUSES = {Conflict: 409, InputError: 422, VeilmeterError: 503, OSError: 503, CancelledError: 503}
 _BOX = TypeAdapter[Box](Box)
 Frame = Annotated[int, Query(ge=0)]
 
@@ -169,4 +170,4 @@ def _refusal(_: Request, error: Exception) -> Response:
         place = ".".join(map(str, fault["loc"]))
         return JSONResponse({"detail": f"{place}: {fault['msg']}."}, 422)
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
-    return JSONResponse({"detail": str(error)}, status)
+    return JSONResponse({"detail": str(error) or "The review has ended."}, status)

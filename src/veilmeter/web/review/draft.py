@@ -13,7 +13,7 @@ from veilmeter.core.errors import InputError
 from veilmeter.core.geometry import iou
 from veilmeter.core.targets import Settled, Targets
 
-#: Boxes without an id in consecutive frames show the same thing from this overlap.
+#: Boxes without an id in nearby frames show the same thing from this overlap.
 SAME_IOU = 0.3
 NO_BOXES = Boxes.of(0, [])
 _stamps = count()
@@ -74,7 +74,8 @@ class Track:
     def is_followed(self) -> bool:
         """Whether it was drawn and left to follow its object. A box file's gaps are flagged."""
         guessed = Origin.FILLED in self.origins or len(self.boxes) == 1
-        return guessed and Origin.FOUND not in self.origins and not self.boxes.ignore.any()
+        drawn = self.origins - {Origin.FILLED} == {Origin.DRAWN}
+        return guessed and drawn and not self.boxes.ignore.any()
 
     @cached_property
     def text(self) -> str:
@@ -149,21 +150,21 @@ class Draft:
         return file_parts(self.rest, sha256, *entries)
 
 
-def by_track(boxes: Boxes) -> Iterator[tuple[int, Boxes]]:
-    """Each id with its rows, in frame order. Rows without an id get new ones."""
+def by_track(boxes: Boxes, apart: int = 1) -> Iterator[tuple[int, Boxes]]:
+    """Each id with its rows, in frame order. Rows without an id get one for each chain."""
     boxes = boxes[np.argsort(boxes.frame, kind="stable")]
     ids, loose = boxes.track.copy(), boxes.track == UNTRACKED
-    ids[loose] = chains(boxes[loose]) + ids.max(initial=0) + 1
+    ids[loose] = _chains(boxes[loose], apart) + ids.max(initial=0) + 1
     boxes, order = replace(boxes, track=ids), np.argsort(ids, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(ids[order])) + 1) if boxes else ():
         yield int(ids[rows[0]]), boxes[rows]
 
 
-def chains(boxes: Boxes) -> list[int]:
-    """A number for each row, shared by those that overlap from one frame to the next."""
+def _chains(boxes: Boxes, apart: int) -> list[int]:
+    """A number for each row, shared by those that overlap and are at most `apart` frames apart."""
     numbers, fresh, labels = [0] * len(boxes), count(), boxes.labels
     continued = np.zeros(len(boxes), bool)
-    starts, ends = (np.searchsorted(boxes.frame, boxes.frame - back) for back in (1, 0))
+    starts, ends = (np.searchsorted(boxes.frame, boxes.frame - back) for back in (apart, 0))
     for row, before in enumerate(map(slice, starts, ends)):
         free = ~continued[before] & (labels[before] == labels[row])
         with np.errstate(invalid="ignore"):  # Boxes without an area overlap nothing.

@@ -11,6 +11,8 @@ from veilmeter.results.audit import FileAudit, Sighting
 from veilmeter.web.review.draft import by_track
 from veilmeter.web.review.queue import Question, box_of
 
+#: What an audit sees in one place again within this many frames is the same thing.
+APART = 5
 _WORDS: Mapping[Reason, tuple[str, Mapping[Decision, str]]] = {
     "exposed": (
         "The audit found this exposed",
@@ -43,7 +45,7 @@ def _questions(
     frames, xywh, kinds = ([row[column] for row in rows] for column in range(3))
     boxes = replace(Boxes.of(frames, xywh, origin=Origin.FOUND), label=np.array(kinds, object))
     words, decisions = _WORDS[reason]
-    for _, own in by_track(boxes):
+    for _, own in by_track(boxes, APART):
         length, middle = len(own), len(own) // 2
         kind = f" ({own.labels[0]})" if own.labels[0] else ""
         yield Question(

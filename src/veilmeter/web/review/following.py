@@ -37,9 +37,9 @@ def beyond(start: Boxes, source: Source, way: int, most: int = MAX_FRAMES) -> Bo
     return replace(found, xywh=np.reshape(path, (-1, 4)).round(2))
 
 
-def between(first: Boxes, last: Boxes, source: Source) -> Boxes:
-    """The rows between two single boxes, as `apply` carries a box between keyframes."""
-    ends = Boxes.joined([first, last]).with_all(track=0, origin=Origin.DRAWN)
+def between(keyframes: Boxes, source: Source) -> Boxes:
+    """The rows between these boxes, as `apply` carries a box from one keyframe to the next."""
+    ends = keyframes.with_all(track=0, origin=Origin.DRAWN)
     whole = without_gaps(ends, source, Runner(1), keyframes=True)
     return whole[whole.origin == Origin.FILLED].with_all(ignore=False)
 

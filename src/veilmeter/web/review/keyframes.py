@@ -31,7 +31,7 @@ def without_keyframe(track: Track, frame: int, source: Source) -> Track:
     first, last = _span(track, frame) or (frame, frame)
     before, after = _sure(track, first, frame)[-1:], _sure(track, frame, last)[:1]
     if before and after:
-        return _redone(track, [between(before, after, source)])
+        return _redone(track, [between(Boxes.joined([before, after]), source)])
     if before:
         return _redone(track, [beyond(before, source, FORWARD, last - before.frame[0])])
     if after:
@@ -45,9 +45,9 @@ def _guesses(track: Track, key: Boxes, source: Source, way: int) -> Boxes:
     span = _span(track, frame)
     first, last = span or (frame - MAX_FRAMES, frame + MAX_FRAMES)
     if way == FORWARD and (after := _sure(track, frame + 1, last)[:1]):
-        return between(key, after, source)
+        return between(Boxes.joined([key, after]), source)
     if way == BACKWARD and (before := _sure(track, first, frame - 1)[-1:]):
-        return between(before, key, source)
+        return between(Boxes.joined([before, key]), source)
     # It goes as far as it went. Only a drawn track, corrected at or past its end, goes further.
     went = (last - frame if way == FORWARD else frame - first) if span else 0
     return beyond(key, source, way, went or MAX_FRAMES * track.is_followed)

@@ -2,37 +2,34 @@
 
 from weakref import WeakKeyDictionary
 
-import cv2
 import numpy as np
 
 from veilmeter.core.boxes import Boxes, Origin
 from veilmeter.core.geometry import Floats
-from veilmeter.core.images import Image, resized, to_rgb
 from veilmeter.execution import stop_if_cancelled
 from veilmeter.execution.progress import progress_bar
 from veilmeter.media import Source
-from veilmeter.web.review.draft import NO_BOXES, Draft, Track
-from veilmeter.web.review.pictures import corners_within, samples
+from veilmeter.vision.appearance import looks_of, unlikeness
+from veilmeter.vision.kinds import KINDS
+from veilmeter.web.review.draft import Draft, Track
+from veilmeter.web.review.pictures import samples
 
 MOST_SUGGESTIONS = 12
 #: Each track is known by this many of its boxes.
-SAMPLES = 2
-_looks: WeakKeyDictionary[Track, list[Floats]] = WeakKeyDictionary()
+SAMPLES = 3
+_looks: WeakKeyDictionary[Track, Floats] = WeakKeyDictionary()
 
 
 def similar(track: Track, draft: Draft, source: Source) -> list[tuple[int, float]]:
     """Covered tracks of its kind, each with a likeness from 0 to 1, best first."""
-    others = [
-        each
-        for each in draft.tracks.values()
-        if each.kind == track.kind and not each.visible and not _seen_together(track, each)
-    ]
-    others = [each for each in others if each is not track]
+    alike = (each for each in draft.tracks.values() if each.kind == track.kind)
+    others = [t for t in alike if t is not track and not (t.visible or _seen_together(track, t))]
+    if not others:
+        return []
     _look_at([each for each in (track, *others) if each not in _looks], source)
-    scores = {
-        each.id: max(likeness(a, b) for a in _looks[track] for b in _looks[each]) for each in others
-    }
-    return sorted(scores.items(), key=lambda pair: -pair[1])[:MOST_SUGGESTIONS]
+    (distances,) = unlikeness(_looks[track][None], np.array([_looks[each] for each in others]))
+    nearest = np.argsort(distances)[:MOST_SUGGESTIONS].tolist()
+    return [(others[row].id, 1 - float(distances[row])) for row in nearest]
 
 
 def _seen_together(a: Track, b: Track) -> bool:
@@ -44,25 +41,18 @@ def _seen_together(a: Track, b: Track) -> bool:
 
 
 def _look_at(tracks: list[Track], source: Source) -> None:
-    """All in one pass through the footage."""
-    boxes = Boxes.joined(
-        [NO_BOXES, *(samples(track, source, SAMPLES) for track in tracks)]
-    ).sorted()
-    looks: dict[int, list[Floats]] = {track.id: [] for track in tracks}
-    with progress_bar("Comparing tracks", len(boxes), shown=False) as advance:
-        cuts = source.regions(boxes.frame, corners_within(boxes, source))
-        for id, cut in zip(boxes.track.tolist(), cuts, strict=True):
+    """All in one pass through the footage. They are of one kind."""
+    if not tracks:
+        return
+    clothes = tracks[0].kind in KINDS and KINDS[tracks[0].kind].clothes
+    boxes = Boxes.joined([samples(track, source, SAMPLES) for track in tracks]).sorted()
+    frames, starts = np.unique(boxes.frame, return_index=True)
+    looks = []
+    with progress_bar("Comparing tracks", len(frames), shown=False) as advance:
+        images = source.read(frames.tolist())
+        for image, xywh in zip(images, np.split(boxes.xywh, starts[1:]), strict=True):
             stop_if_cancelled()
-            looks[id].append(look(cut))
+            looks.append(looks_of(image, xywh, clothes=clothes))
             advance(1)
-    _looks.update({track: looks[track.id] for track in tracks})
-
-
-def look(cut: Image) -> Floats:
-    bands = np.split(resized(to_rgb(cut), (24, 24)), 3)
-    counts = [cv2.calcHist([band], [0, 1, 2], None, [6] * 3, [0, 256] * 3) for band in bands]
-    return np.asarray(np.sqrt(np.ravel(counts) / np.sum(counts)), float)
-
-
-def likeness(a: Floats, b: Floats) -> float:
-    return float(a @ b)
+    rows = np.concatenate(looks)
+    _looks.update({track: rows[boxes.track == track.id].mean(axis=0) for track in tracks})

@@ -10,7 +10,7 @@ from veilmeter.core.options.review import ReviewOptions
 from veilmeter.core.options.shared import BoxOptions
 from veilmeter.core.output import Claim
 from veilmeter.core.targets import Targets
-from veilmeter.execution import Runner, fingerprint
+from veilmeter.execution import Runner, fingerprint, stop_if_cancelled
 from veilmeter.jobs.track import is_batch
 from veilmeter.media import footage_files, open_source
 from veilmeter.media.folders import visible_files
@@ -97,6 +97,7 @@ class Loader:
             document.version = Version(document.source, draft)
             document.check(draft)
         for track in [*draft.tracks.values(), *draft.dismissed.values()]:
+            stop_if_cancelled()
             _ = track.text  # So that the first edit is as quick as any.
 
     def _reopen(self, document: Document, runner: Runner) -> list[Targets]:

@@ -70,11 +70,11 @@ def _strip(source: Source, frames: tuple[int, ...], xywh: bytes, side: int) -> b
     length = np.maximum(CROP_SIDES * sides.max(axis=1, keepdims=True), 1).round()
     squares = Boxes.of(frames, np.hstack([(start + (sides - length) / 2).round(), length, length]))
     with _cropping:
-        cuts = source.regions(frames, corners_within(squares, source))
+        cuts = source.regions(frames, _corners_within(squares, source))
         return jpeg(np.hstack([_in_square(cut, side) for cut in cuts]))
 
 
-def corners_within(boxes: Boxes, source: Source) -> NDArray[np.int64]:
+def _corners_within(boxes: Boxes, source: Source) -> NDArray[np.int64]:
     """Each holds a pixel, even of a box that lies outside its frame."""
     sizes = source.sizes[boxes.frame]
     start, end = np.hsplit(boxes.corners(sizes, outward=True), 2)

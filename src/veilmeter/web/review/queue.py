@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import filterfalse
 from typing import get_args
 
 import numpy as np
@@ -104,12 +105,17 @@ def _of_track(track: Track, source: Source) -> list[Question]:
         _gap(track, Boxes.joined([track.nearest(end), track.nearest(start)]))
         for (_, end), (start, _) in zip(track.spans, track.spans[1:], strict=False)
     ]
-    if track.score is not None and track.score < SURE_SCORE and Origin.DRAWN not in track.origins:
+    if track.score is not None and _is_weak(track):
         best = int(np.nanargmax(rows.score))
         place = track.first, track.last, int(rows.frame[best]), box_of(rows.xywh[best])
         text = f"A weak find: its best score is {track.score:.2f}."
         found.append(Question("weak", text, *place, _WEAK, track.id, track.score))
     return found + list(_ends(track, source) if track.is_followed else ())
+
+
+def _is_weak(track: Track) -> bool:
+    found = track.score is not None and Origin.DRAWN not in track.origins
+    return found and (track.score or 0) < SURE_SCORE
 
 
 def _ends(track: Track, source: Source) -> Iterator[Question]:
@@ -133,8 +139,11 @@ def _gap(track: Track, ends: Boxes) -> Question:
 
 
 def _gaps_between(draft: Draft, source: Source) -> Iterator[Question]:
-    """Where a track ends and the next one of its kind begins nearby, soon after."""
-    tracks = sorted(draft.tracks.values(), key=lambda track: track.first)
+    """Where a track ends and the next one of its kind begins nearby, soon after.
+
+    Weak finds do not count: most are false alarms, and each has its own question.
+    """
+    tracks = sorted(filterfalse(_is_weak, draft.tracks.values()), key=lambda track: track.first)
     if len(tracks) < 2:
         return
     firsts, lasts = np.array([(track.first, track.last) for track in tracks]).T
