@@ -9,7 +9,18 @@ import shutil
 import subprocess
 import sys
 
-ALL = ["commands", "sweep", "faces", "track", "apply", "audit", "boxes", "study", "scaling"]
+ALL = [
+    "commands",
+    "sweep",
+    "faces",
+    "track",
+    "apply",
+    "audit",
+    "boxes",
+    "study",
+    "review",
+    "scaling",
+]
 
 for name in sys.argv[1:] or ALL:
     print(f"\n## {name}", flush=True)

@@ -217,3 +217,15 @@ def test_boxes_without_ids_become_tracks(clip, out):
     with opened(clip, out, boxes=BOTH.with_all(track=-1)) as page:
         assert [each["count"] for each in page.tracks().values()] == [FRAMES, FRAMES]
         assert (covered(clip, out) == mask(BOTH)).all()
+
+
+def test_a_find_that_flickers_is_one_question_and_is_covered_throughout(clip, out, tmp_path):
+    veilmeter.apply(clip, output := tmp_path / "covered.mp4", boxes=boxes(RED))
+    seen = Boxes.joined([boxes(RED), boxes(GREEN, [10, 12, 14], -1)])
+    veilmeter.audit(clip, output, seen, out=tmp_path / "audit", search=False, jobs=1)
+    with opened(clip, out, boxes=boxes(RED), audit=tmp_path / "audit") as page:
+        (item,) = page.queue()
+        page.edit("settle", item=item["id"], decision="cover")
+        assert page.queue() == []
+        ((first, last),) = page.tracks()[2]["spans"]
+        assert first < 10 and last > 14

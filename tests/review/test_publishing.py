@@ -37,16 +37,20 @@ def test_a_miss_comes_back_and_its_answer_leads_to_a_pass(clip, faces_only, deci
     assert [veilmeter.load_result(each).verdict for each in audits] == ["fail", "pass"]
 
 
-def test_a_doubt_is_settled_on_its_own_and_enters_the_record(clip, faces_only):
-    with opened(clip, faces_only, detector=detector({RED: 0.95, GREEN: 0.75})) as page:
-        assert page.publish()["verdict"] == "inconclusive"
+def test_a_doubt_is_settled_on_its_own_and_enters_the_record(clip, faces_only, tmp_path):
+    def audit(name):
+        search = {"find": "faces", "detector": detector({GREEN: 0.6}), "search": False}
+        return veilmeter.audit(clip, covered, faces_only, out=tmp_path / name, jobs=1, **search)
+
+    veilmeter.apply(clip, covered := tmp_path / "covered.mp4", boxes=faces_only)
+    assert audit("first").verdict == "inconclusive"
+    with opened(clip, faces_only, audit=tmp_path / "first") as page:
         (item,) = page.queue()
         assert item["reason"] == "doubt"
         page.edit("settle", item=item["id"], decision="dismiss", note="a green sign")
         page.http.post("api/reviewer", json={"name": "Zoë"})
-        assert (page.publish(overwrite=True)["verdict"], page.queue()) == ("pass", [])
-        report = page.http.get("report").text
-        assert "a green sign" in report and "Zoë" in report
+    (file,) = audit("second").files
+    assert (file.verdict, file.reviewer, file.dismissed[0].note) == ("pass", "Zoë", "a green sign")
 
 
 def test_an_audit_counts_only_for_its_own_footage(clip, faces_only, tmp_path):

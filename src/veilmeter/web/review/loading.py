@@ -66,9 +66,10 @@ class Loader:
     def _items(self, folder: Path) -> list[Item]:
         if self._out.is_file():
             raise InputError("is a file, but a folder's targets go into a folder.", self._out)
-        items = folder_items(
-            folder, footage_files(folder), self._given, self._options, self._finder
-        )
+        # What an earlier review published into the folder is no more footage.
+        output = (self._options.publish or self._out).resolve()
+        files = [file for file in footage_files(folder) if output not in file.resolve().parents]
+        items = folder_items(folder, files, self._given, self._options, self._finder)
         if items is None:
             raise InputError("is one film, by its boxes. End -o with .json.", folder)
         return items

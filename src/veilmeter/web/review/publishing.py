@@ -57,7 +57,8 @@ class Publisher:
         self._source, self._targets, self._documents = source, targets, documents
         self._options, self._calls = options, calls
         # Whatever is written into a folder of footage would count as more of it.
-        self._home = source.parent if targets.is_relative_to(source) else targets.parent
+        within = targets.is_relative_to(source.resolve())
+        self._home = source.parent if within else targets.parent
         self.output = options.publish.absolute() if options.publish else self._usual_output()
         self.audited = Audited.read(options.audit.absolute()) if options.audit else None
         #: Why the last run wrote nothing for some files.
