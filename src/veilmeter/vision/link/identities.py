@@ -65,7 +65,7 @@ class _Track(Piece):
     detections: int = 1
 
     def expected(self, frame: int) -> Floats:
-        return self.end + np.append(self.speed * (frame - self.last), 0)
+        return np.asarray(self.end + np.append(self.speed * (frame - self.last), 0))
 
     def go_on(self, frame: int, place: Floats, look: Floats) -> None:
         self.heed((place - self.end)[:2] / (frame - self.last))
@@ -80,7 +80,7 @@ class _Track(Piece):
 
     def _mixed(self, past: Floats, new: Floats, memory: float) -> Floats:
         """The plain mean, until the past would count for more than `memory`."""
-        return new + min(memory, 1 - 1 / self.detections) * (past - new)
+        return np.asarray(new + min(memory, 1 - 1 / self.detections) * (past - new))
 
 
 def identities(
