@@ -60,13 +60,13 @@ def head_of(
             break
     else:
         return usual
-    best = hints[votes.argmax(keepdims=True)]
+    best = hints[np.array([votes.argmax()])]
     if best.score[0] >= CLEAR:
         return best
     places = best
     elsewhere = votes * (iou(hints.xywh, best.xywh) < SAME_PLACE)
     if elsewhere.max() >= RIVAL_SHARE * votes.max():
-        places = Detections.joined([best, hints[elsewhere.argmax(keepdims=True)]])
+        places = Detections.joined([best, hints[np.array([elsewhere.argmax()])]])
     # A faint hint is often an ear or a chin, so it is grown towards the size of a head.
     sizes = sizes_of(places.xywh)
     lacking = np.clip(size - sizes, 0, (MOST_GROWTH - 1) * sizes)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from veilmeter.core.geometry import hull, iou
 from veilmeter.core.images import Image
@@ -37,13 +38,13 @@ def checked_by_people(
         within(faces.xywh, bodies) & (own_sizes > 0) & (sizes[:, None] > OUTSIZED * own_sizes)
     )
     at_head = within(faces.xywh, people.xywh) & (depths(faces.xywh, people.xywh) <= TOP)
-    faces = without_strays(detector, image, faces, ~at_head.any(axis=1), outsized.any(axis=1))
+    faces = without_strays(detector, image, faces, ~_in_rows(at_head), _in_rows(outsized))
 
     paired = pairs(faces, bodies)
-    owned = paired.any(axis=1)
-    owed = ~paired.any(axis=0) & (head_sizes(bodies) >= HEAD_TO_FACE * detector.min_face)
+    owned = _in_rows(paired)
+    owed = ~_in_rows(paired.T) & (head_sizes(bodies) >= HEAD_TO_FACE * detector.min_face)
     # Even a face that failed its test counts where a head is missing.
-    vouched = ~owned & (faces.score >= LOWERED) & may_be_head(faces.xywh, bodies[owed]).any(axis=1)
+    vouched = ~owned & (faces.score >= LOWERED) & _in_rows(may_be_head(faces.xywh, bodies[owed]))
     heads = Detections.joined(
         [head_of(detector, image, body, faces[~owned], faces.xywh[owned]) for body in bodies[owed]]
     )
@@ -57,3 +58,8 @@ def _without_repeats(heads: Detections) -> Detections:
     kept = heads.distinct()
     same = iou(kept.xywh[:, None], heads.xywh) > SAME_FACE
     return replace(kept, xywh=np.reshape([hull(*heads.xywh[rows]) for rows in same], (-1, 4)))
+
+
+def _in_rows(table: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Whether each row has a true cell."""
+    return np.asarray(table.any(axis=1))
