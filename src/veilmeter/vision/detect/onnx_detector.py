@@ -10,7 +10,7 @@ import numpy as np
 from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image
 from veilmeter.vision.detect.base import Detections
-from veilmeter.vision.detect.onnx_layouts import Layout, layout_of
+from veilmeter.vision.detect.onnx_layouts import OutputLayout, layout_of
 from veilmeter.vision.detect.onnx_objects import ObjectDetector, from_centres
 from veilmeter.vision.detect.onnx_session import shared
 from veilmeter.vision.models import open_session
@@ -67,8 +67,8 @@ class OnnxDetector(ObjectDetector):
         return self._layout.side
 
     @property
-    def _layout(self) -> Layout:
-        layout: Layout = _loaded(self.path, self.sha256)
+    def _layout(self) -> OutputLayout:
+        layout: OutputLayout = _loaded(self.path, self.sha256)
         return layout
 
     def describe(self) -> dict[str, str | float | None]:

@@ -32,7 +32,7 @@ UNNORMALISED = ("rt_detr", "d_fine")
 Answers = tuple[NDArray[np.floating], NDArray[np.floating]]
 
 
-class Layout(ABC):
+class OutputLayout(ABC):
     """A loaded model. `names` gives each class number's name."""
 
     def __init__(self, session: Any, names: dict[int, str]) -> None:
@@ -54,7 +54,7 @@ class Layout(ABC):
         return [output[0].astype(np.float32) for output in self._session.run(names, inputs)]
 
 
-class _Detr(Layout):
+class _Detr(OutputLayout):
     def __init__(self, session: Any, names: dict[int, str], model_type: str | None) -> None:
         super().__init__(session, names)
         logits, _ = self._outputs(np.zeros((*self._size[::-1], 3)), ["logits", "pred_boxes"])
@@ -75,7 +75,7 @@ class _Detr(Layout):
         return boxes * np.tile(image.shape[1::-1], 2), scores
 
 
-class _Yolo(Layout):
+class _Yolo(OutputLayout):
     def __init__(self, session: Any, names: dict[int, str]) -> None:
         super().__init__(session, names)
         about = session.get_modelmeta().custom_metadata_map
@@ -109,7 +109,7 @@ class _Yolo(Layout):
         )
 
 
-def layout_of(session: Any, path: Path) -> Layout:
+def layout_of(session: Any, path: Path) -> OutputLayout:
     """The model's layout, after one trial run.
 
     Classes are named in the model's metadata, or in a `config.json` as on the Hugging Face hub:
