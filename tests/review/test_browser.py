@@ -132,7 +132,7 @@ def test_keep_a_presenter_add_a_plate_and_pass(review, tmp_path):
     expect(report.value.locator("body")).to_contain_text("A. Reviewer")
 
     press(page, "]")
-    expect(page.locator("#verdict-title")).to_have_text("Changed since the audit")
+    expect(page.locator("#verdict-title")).to_have_text("Audit out of date")
     assert not overflows(page)
     assert all(url.startswith(page.link) for url in page.requested)
 
@@ -210,6 +210,21 @@ def test_tracks_are_edited_by_keys_alone(review, tmp_path):
 
     press(page, "?")
     expect(page.locator("#help")).to_contain_text("Merge into one track")
+
+
+def test_a_box_is_picked_moved_and_resized_with_the_pointer(review, tmp_path):
+    page = review(boxes=boxes(RED))
+    go_to(page, 10)
+    drag(page, [60, 30, 0, 0])
+    expect(page.locator("#selection")).to_have_text("Face 1")
+    drag(page, [60, 30, 10, 5])
+    expect(page.locator(".box.selected")).to_have_attribute("style", re.compile(r"left: 2(5|4\.9)"))
+    # Magnified, from the handle outside its lower right corner.
+    press(page, "l")
+    drag(page, [92.5, 57.5, 6, -8])
+    assert stored(tmp_path)["tracks"][0]["boxes"][10][1:5] == pytest.approx(
+        [60, 25, 38, 24], abs=0.5
+    )
 
 
 def test_a_reload_and_a_second_tab_keep_in_step(review, open_page, tmp_path):  # noqa: F811

@@ -75,7 +75,12 @@ function visitFailure() {
 function outcome({ running, error, verdict, stale, reasons, left_out, statement, output }, open) {
   if (running) return ["", "Applying and auditing…", [`Writing ${output}.`]];
   if (error || !verdict) return ["fail", "Not audited", error ? [error] : left_out];
-  if (stale) return ["", "Changed since the audit", ["Apply and audit again before you publish."]];
+  if (stale)
+    return [
+      "",
+      "Audit out of date",
+      ["Something has changed. Apply and audit again before you publish."],
+    ];
   const lines = [
     statement,
     verdict === "pass" ? `Written to ${output}.` : `Do not publish ${output}.`,

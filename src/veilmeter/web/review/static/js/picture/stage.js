@@ -36,12 +36,24 @@ function magnifyAt(magnification, x, y) {
   stage.scrollTop += after.top + ((y - before.top) / before.height) * after.height - y;
 }
 
-/** Magnify the selected box, or the one in question, or the middle; or show the whole again. */
+/** The selected box, or else the one in question. */
+const subject = () => sheet.querySelector(".selected") ?? sheet.querySelector(".questioned");
+
+/** Magnify the subject or the middle, or show the whole picture again. */
 export function toggleMagnified() {
-  const subject = sheet.querySelector(".selected") ?? sheet.querySelector(".questioned") ?? sheet;
   update({ magnification: state.magnification > 1 ? 1 : MAGNIFICATION.usual });
   fit();
-  subject.scrollIntoView({ block: "center", inline: "center" });
+  (subject() ?? sheet).scrollIntoView({ block: "center", inline: "center" });
+}
+
+/** A magnified picture scrolls along when its subject moves, or another is chosen. */
+function followSubject() {
+  let followed = "";
+  new MutationObserver(() => {
+    const place = subject()?.getAttribute("style") ?? "";
+    if (place !== followed) subject()?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    followed = place;
+  }).observe(byId("boxes"), { childList: true });
 }
 
 export function startStage() {
@@ -58,6 +70,7 @@ export function startStage() {
     stage.ariaBusy = String(!state.playing && state.shown?.number !== state.position);
   });
   watch(["file"], () => update({ magnification: 1 }));
+  followSubject();
   new ResizeObserver(fit).observe(byId("screen"));
   stage.addEventListener("wheel", (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
