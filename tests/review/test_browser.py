@@ -302,6 +302,19 @@ def test_a_folder_of_stills(review, tmp_path):
     assert len(list((tmp_path / "in-covered").glob("*.png"))) == 3
 
 
+def test_an_unreadable_file_says_why(review, tmp_path):
+    (tmp_path / "in").mkdir()
+    cv2.imwrite(tmp_path / "in/a.png", picture(0))
+    (tmp_path / "in/broken.jpg").write_text("no picture")
+    page = review(tmp_path / "in", "targets", detector=finds({GREEN: 0.95}), find="faces")
+    press(page, "PageDown")
+    expect(page.locator("#failure")).to_contain_text("broken.jpg")
+    expect(page.locator("#gone")).to_be_hidden()
+    press(page, "PageUp")
+    expect(page.locator("#tracks .track")).to_have_count(1)
+    expect(page.locator("#failure")).to_be_hidden()
+
+
 def test_only_the_rows_on_screen_exist(review):
     tracks = np.arange(2000)
     corners = np.c_[tracks % 20 * 11, tracks // 20 % 10 * 15]

@@ -74,13 +74,12 @@ export interface Item {
 }
 
 /** One video or still, with its targets. */
-export interface Footage extends Omit<FileSummary, "tracks" | "zones" | "open"> {
+export interface Footage extends Pick<FileSummary, "phase" | "error" | "revision"> {
   /** Its place in `Review.files`. */
   index: number;
   frames: number;
   fps: number | null;
-  width: number;
-  height: number;
+
   /** A pixel's width over its height. */
   pixel_shape: number;
   searched: string[];

@@ -1,5 +1,5 @@
 // A list box that holds only the rows on screen, so that thousands scroll as well as ten.
-import { make } from "./dom.js";
+import { make, percent } from "./dom.js";
 
 /** @template Entry */
 export class VirtualList {
@@ -7,6 +7,7 @@ export class VirtualList {
   #entries = [];
   /** @type {Map<number, HTMLElement>} */
   #rows = new Map();
+  #columns = 1;
   #content = make("div", { role: "presentation" });
   #box;
   #rowHeight;
@@ -29,12 +30,16 @@ export class VirtualList {
     new ResizeObserver(() => this.draw()).observe(box);
   }
 
-  /** @param {Entry[]} entries */
-  show(entries) {
+  /**
+   * @param {Entry[]} entries
+   * @param {number} [columns] how many stand side by side
+   */
+  show(entries, columns = 1) {
+    this.#columns = columns;
     this.#entries = entries;
     this.#rows.clear();
     this.#content.replaceChildren();
-    this.#content.style.height = `${entries.length * this.#rowHeight}px`;
+    this.#content.style.height = `${Math.ceil(entries.length / columns) * this.#rowHeight}px`;
     this.draw();
   }
 
@@ -44,7 +49,7 @@ export class VirtualList {
    */
   reveal(index) {
     if (index < 0) return;
-    const top = index * this.#rowHeight;
+    const top = this.#topOf(index);
     const least = top + this.#rowHeight - this.#box.clientHeight;
     this.#box.scrollTop = Math.min(top, Math.max(this.#box.scrollTop, least));
     this.draw();
@@ -54,8 +59,9 @@ export class VirtualList {
   /** Bring the rows in line with the scroll position and the selection. */
   draw() {
     const { scrollTop, clientHeight } = this.#box;
-    const first = Math.floor(scrollTop / this.#rowHeight);
-    const end = Math.min((scrollTop + clientHeight) / this.#rowHeight, this.#entries.length);
+    const first = Math.floor(scrollTop / this.#rowHeight) * this.#columns;
+    const lines = Math.ceil((scrollTop + clientHeight) / this.#rowHeight);
+    const end = Math.min(lines * this.#columns, this.#entries.length);
     for (const [index, row] of this.#rows) {
       if (index >= first && index < end) continue;
       row.remove();
@@ -68,6 +74,11 @@ export class VirtualList {
   }
 
   /** @param {number} index */
+  #topOf(index) {
+    return Math.floor(index / this.#columns) * this.#rowHeight;
+  }
+
+  /** @param {number} index */
   #add(index) {
     const row = Object.assign(this.#makeRow(this.#entries[index]), {
       id: `${this.#box.id}-${index}`,
@@ -75,8 +86,12 @@ export class VirtualList {
       ariaPosInSet: String(index + 1),
       ariaSetSize: String(this.#entries.length),
     });
-    row.style.top = `${index * this.#rowHeight}px`;
-    row.style.height = `${this.#rowHeight}px`;
+    Object.assign(row.style, {
+      top: `${this.#topOf(index)}px`,
+      height: `${this.#rowHeight}px`,
+      left: percent((index % this.#columns) / this.#columns),
+      width: percent(1 / this.#columns),
+    });
     this.#content.append(row);
     this.#rows.set(index, row);
     return row;

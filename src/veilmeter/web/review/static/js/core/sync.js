@@ -1,12 +1,26 @@
 // Keeps the page in step with the server, and so with any other tab.
 /** @import { Footage, Review } from "../types.js" */
 import { clamp, sleep } from "./numbers.js";
-import { getJson } from "./server.js";
+import { getJson, Refusal } from "./server.js";
 import { state, update, watch } from "./store.js";
 
 const POLL_MS = 500;
 /** A server that is silent for this long counts as gone. */
 const PATIENCE_MS = 20_000;
+/** @type {Omit<Footage, "index" | "error">} */
+const UNREADABLE = {
+  phase: "failed",
+  revision: 0,
+  frames: 0,
+  fps: null,
+  pixel_shape: 1,
+  searched: [],
+  undo: null,
+  redo: null,
+  zones: [],
+  tracks: [],
+  queue: [],
+};
 let latest = Promise.resolve();
 
 /** Fetch what has changed. Calls take turns, so that an old answer never replaces a newer one. */
@@ -29,13 +43,25 @@ async function fetchChanges() {
     review.files.length &&
     (review.changes !== state.review?.changes || loaded?.index !== index)
   ) {
-    /** @type {Footage} */
-    const footage = { ...(await getJson(`files/${index}`, options)), index };
+    const footage = await fetchFootage(index, options);
     if (index === state.file && differs(footage, loaded)) {
       update({ footage, position: clamp(state.position, 0, footage.frames - 1) });
     }
   }
   if (differs(review, state.review)) update({ review });
+}
+
+/**
+ * A file that cannot be read comes back with its error, and with no frames.
+ * @type {(index: number, options: RequestInit) => Promise<Footage>}
+ */
+async function fetchFootage(index, options) {
+  try {
+    return { ...(await getJson(`files/${index}`, options)), index };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { ...UNREADABLE, index, error: error.message };
+  }
 }
 
 /** @type {(a: unknown, b: unknown) => boolean} */

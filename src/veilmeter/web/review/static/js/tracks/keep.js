@@ -82,7 +82,7 @@ export async function keepVisible() {
   dialog.onchange = countTicked;
   countTicked();
   const search = new AbortController();
-  suggest(longest, search.signal);
+  if (state.footage?.frames !== 1) suggest(longest, search.signal);
   if (await agreed(dialog)) keep(ticked());
   offered.clear();
   search.abort();

@@ -8,6 +8,8 @@ import { trackRow } from "./row.js";
 import { newestRow, selectedTracks } from "./selection.js";
 
 const ROW_HEIGHT = 52;
+/** A still's tracks have one crop and no lane, so several fit in a line. */
+const STILL_COLUMNS = 6;
 /** @type {Record<string, (track: Track) => number>} */
 const ORDERS = {
   first: (track) => track.first,
@@ -72,7 +74,9 @@ export function startTimeline() {
     filter.value = "All";
     list();
   });
-  watch(["listed", "view", "connected"], () => rows.show(state.listed));
+  watch(["listed", "view", "connected"], () =>
+    rows.show(state.listed, state.footage?.frames === 1 ? STILL_COLUMNS : 1),
+  );
   watch(["selected"], () => {
     if (state.selected.size < state.listed.length || state.selected.size === 1)
       rows.reveal(newestRow());
