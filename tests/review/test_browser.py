@@ -71,6 +71,7 @@ def press(page, *keys):
 
 def saved(page):
     expect(page.locator("#saving")).to_have_text("All saved")
+    expect(page.locator("#stage")).to_have_attribute("aria-busy", "false")
 
 
 def go_to(page, frame):
@@ -138,7 +139,9 @@ def test_keep_a_presenter_add_a_plate_and_pass(review, tmp_path):
 
 
 def test_a_failed_audit_comes_back_as_a_question(review, tmp_path):
-    page = review(boxes=boxes(RED), detector=finds({RED: 0.95, GREEN: 0.95}))
+    scores = {RED: 0.95}
+    page = review(detector=finds(scores), find="faces")
+    scores[GREEN] = 0.95  # The audit sees what the search has missed.
     press(page, "Control+Enter")
     expect(page.locator("#verdict-title")).to_have_text("Audit failed")
     expect(page.locator("#item-title")).to_have_text("Exposed")

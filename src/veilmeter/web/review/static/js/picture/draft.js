@@ -8,7 +8,7 @@ import { trackName } from "../core/words.js";
 import { select, soleTrack } from "../tracks/selection.js";
 import { dragged, inside } from "./geometry.js";
 import { place } from "./overlay.js";
-import { pause } from "./player.js";
+import { isUpToDate, pause } from "./player.js";
 
 /** As shares of the frame's width: a box that the keyboard starts, and how far a key moves it. */
 const KEYED = { side: 0.1, step: 0.005 };
@@ -104,7 +104,8 @@ export function draftTakes({ key, shiftKey }) {
 /** A draft belongs to its frame, like any box. */
 function hideIfOutdated() {
   if (draft && draft.frame.number !== state.shown?.number) dropDraft();
-  if (!state.outbox.length || savingOn !== state.shown?.number) savingOn = -1;
+  const arrived = !state.outbox.length && isUpToDate();
+  if (arrived || savingOn !== state.shown?.number) savingOn = -1;
   element.hidden = !draft && savingOn < 0;
 }
 

@@ -15,6 +15,9 @@ let timer = 0;
 let dueAt = 0;
 
 export const lastFrame = () => Math.max((state.footage?.frames ?? 0) - 1, 0);
+/** Whether the frame on screen is the one asked for, with the latest edits. */
+export const isUpToDate = () =>
+  state.shown?.number === state.position && state.shown.footage === state.footage;
 export const framesPerSecond = () => Math.ceil(state.footage?.fps ?? USUAL_FPS);
 
 /** @param {number} frame */

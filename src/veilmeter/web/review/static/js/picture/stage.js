@@ -2,6 +2,7 @@
 import { byId, paint } from "../core/dom.js";
 import { clamp } from "../core/numbers.js";
 import { state, update, watch } from "../core/store.js";
+import { isUpToDate } from "./player.js";
 
 /** Pictures are fetched at multiples of this width, so that a small resize fetches nothing. */
 const WIDTH_STEP = 320;
@@ -66,8 +67,8 @@ export function startStage() {
     sheet.classList.toggle("published", shown.published);
     fit();
   });
-  watch(["shown", "position"], () => {
-    stage.ariaBusy = String(!state.playing && state.shown?.number !== state.position);
+  watch(["shown", "position", "footage", "playing"], () => {
+    stage.ariaBusy = String(!state.playing && Boolean(state.footage?.frames) && !isUpToDate());
   });
   watch(["file"], () => update({ magnification: 1 }));
   followSubject();
