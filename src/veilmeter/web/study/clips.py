@@ -7,6 +7,7 @@ browser, and no name, size or order of requests can tell one version from anothe
 import secrets
 from collections.abc import Iterator, Sequence
 from functools import partial
+from io import BytesIO
 from itertools import permutations
 from math import ceil
 from pathlib import Path
@@ -73,7 +74,9 @@ def render_clip(
             for frame, image in zip(chunk, source.read(chunk), strict=True):
                 stop_if_cancelled()
                 versions = [image, *(_painted(image, frame, painter) for painter in painters)]
-                np.save(Path(spool, str(frame)), [_fitted(each, quarter) for each in versions])
+                # By way of memory, since NumPy's own write does not say that a disk is full.
+                np.save(saved := BytesIO(), [_fitted(each, quarter) for each in versions])
+                Path(spool, f"{frame}.npy").write_bytes(saved.getbuffer())
 
         def composed(order: tuple[int, ...]) -> Iterator[Image]:
             for frame in frames:
