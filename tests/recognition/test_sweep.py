@@ -58,7 +58,8 @@ def test_london_is_found_named_and_unmasked(data):
     assert (blank.detection, blank.intelligibility_loss) == (0, clear.detection)
     skipped = {each.name: each.skipped for each in result.recognizers if each.skipped}
     assert "two gallery pictures" in skipped.pop("lda") and list(skipped) == ["sface"]
-    advice = veilmeter.recommend(result)
+    assert blank.risk_published >= 0.75 and veilmeter.recommend(result).whole_people
+    advice = veilmeter.recommend(result, box_only=True)
     assert (advice.setting, advice.identity_tested, advice.too_small) == ("blank", True, False)
 
 

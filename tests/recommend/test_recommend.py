@@ -41,6 +41,7 @@ def with_risks(result, classical_only=False, **fields):
     def row(setting, utility, risk, high):
         update = {"setting": setting, "filter": setting.split("=")[0], "utility": utility}
         update |= {"risk": risk, "risk_interval": (0.0, high)}
+        update |= {"risk_published": risk, "risk_published_interval": (0.0, high)}
         return result.summary[1].model_copy(update=update)
 
     rows = [

@@ -15,7 +15,8 @@ def recommend(result: Result | str | PathLike[str], *, options: RecommendOptions
     """The most useful measured setting within the limits, why, and the `apply` line for it.
 
     Without a risk from a deep recogniser the answer is `blank`, unless you set limits of your own.
-    Its `setting` is None where nothing meets them.
+    Where no filter of the face is enough, it is to cover whole people. Its `setting` is None where
+    nothing meets the limits.
 
     Args:
         result: from `evaluate` or `faces`, or the path of one.

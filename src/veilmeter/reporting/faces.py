@@ -19,8 +19,12 @@ PLOTTED_SWEEPS = 9
 #: How many settings share a plot of CMC curves or of face sizes.
 PLOTTED_SETTINGS = 6
 _RISK = (
-    "The share of faces that the best recogniser and attacker name rightly at the first try. "
-    "A determined attacker may do better."
+    "The share of faces that the best recogniser and attacker name rightly at the first try, from "
+    "the box alone. A determined attacker may do better."
+)
+_PUBLISHED = (
+    "The same from the whole picture as apply would write it, with its margin. Hair, clothes and "
+    "setting count too, so it is never less than the risk."
 )
 
 
@@ -36,7 +40,8 @@ def draw(result: FacesResult, page: Page) -> None:
     page.section("What was found")
     page.findings(findings(result))
     known = [ATTACKERS[name] for name in result.attackers if name in ATTACKERS]
-    page.facts([("Risk", _RISK), *((each.name, each.meaning) for each in known)])
+    risks = [*[("Published risk", _PUBLISHED)] * result.has_surroundings, ("Risk", _RISK)]
+    page.facts([*risks, *((each.name, each.meaning) for each in known)])
     _risk(page, result)
     _sweeps(page, result, sweeps)
     _ranks_and_sizes(page, result)
@@ -46,6 +51,12 @@ def draw(result: FacesResult, page: Page) -> None:
 
 def _risk(page: Page, result: FacesResult) -> None:
     page.section("Risk")
+    if result.has_surroundings:
+        page.figure(
+            {"published-risk": plots.published_risk(result)},
+            "A point for each setting. No filter of the face goes below the level of the "
+            "surroundings, which is that of the pictures with every face blacked out.",
+        )
     page.figure(
         {f"risk-by-{score}": plots.risk_against(result, score) for score in plots.AGAINST},
         "A point for each setting. A good one has a low risk, and keeps U or detection high. If P "
@@ -123,13 +134,16 @@ def _ranks_and_sizes(page: Page, result: FacesResult) -> None:
 
 def _tables(page: Page, result: FacesResult) -> None:
     page.section("All settings")
-    header = ["Setting", f"Risk{result.clear.mark}", *result.attackers, "End to end", "TAR"]
+    whole = result.has_surroundings
+    header = ["Setting", *["Published risk"] * whole, f"Risk{result.clear.mark}"]
+    header += [*result.attackers, "End to end", "TAR"]
     lines = [
-        [row.setting, decimal(row.risk, row.risk_interval)]
+        [row.setting, *[decimal(row.risk_published, row.risk_published_interval)] * whole]
+        + [decimal(row.risk, row.risk_interval)]
         + [decimal(row.best_of(attacker)) for attacker in result.attackers]
         + [decimal(x) for x in (row.risk_end_to_end, _best_tar(row), row.detection)]
         + [decimal(x) for x in (row.protection, row.utility, row.detail)]
-        for row in sorted(result.summary, key=lambda row: (round(row.risk, 6), -row.utility))
+        for row in sorted(result.summary, key=_safest_first)
     ]
     title = "Settings, from the lowest risk to the highest"
     verification = (
@@ -153,16 +167,21 @@ def _tables(page: Page, result: FacesResult) -> None:
             page.table(Table(["Setting", *header], lines, title), figure)
 
 
+def _safest_first(row: FacesRow) -> tuple[float, ...]:
+    return round(row.risk_published or 0, 6), round(row.risk, 6), -row.utility
+
+
 def _best_tar(row: FacesRow) -> float | None:
     return max((each.tar for each in row.recognition if each.tar is not None), default=None)
 
 
 def _face_set(page: Page, result: FacesResult) -> None:
     info = result.face_set
+    unseen = "Only the box was attacked: hair, clothes and setting can give a person away too. "
     page.section(
         "The faces",
-        "Recognisers saw only the face's box: hair, clothes and setting can give a person away "
-        "too. Where a person's pictures share light and background, that helps any recogniser.",
+        unseen * (not result.has_surroundings)
+        + "Where a person's pictures share clothes, light and background, that helps any attacker.",
     )
     smallest, median, largest = info.eye_distance
     facts = {

@@ -10,6 +10,12 @@ from veilmeter.results.faces import FacesResult, FacesRow
 
 def findings(result: FacesResult) -> Iterator[str]:
     clear, *rows = result.summary
+    if result.has_surroundings:
+        yield rich(
+            "<b>With every face blacked out, the published risk is {}.</b> That is what hair, "
+            "clothes and setting give away, and no filter of the face can lower it.",
+            decimal(result.risk_surroundings, result.risk_surroundings_interval),
+        )
     if fooled := misleading(result):
         yield rich(
             "<b>P is high where identity survives.</b> <code>{}</code> scores P = {}, yet {} "
@@ -44,7 +50,10 @@ def findings(result: FacesResult) -> Iterator[str]:
         )
     if tools := sorted((r for r in rows if r.origin == "protected"), key=lambda row: row.risk):
         ranked = (
-            f"{r.setting} has risk {r.risk_text()} at U = {decimal(r.utility)}" for r in tools
+            f"{r.setting} has "
+            + f"published risk {r.published_text()} and " * result.has_surroundings
+            + f"risk {r.risk_text()} at U = {decimal(r.utility)}"
+            for r in tools
         )
         yield rich("<b>Other tools' output:</b> {}.", listed(ranked))
 

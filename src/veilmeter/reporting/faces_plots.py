@@ -106,8 +106,19 @@ def attackers(result: FacesResult, sweep: Series) -> Panel:
 
 def risk_against(result: FacesResult, score: str) -> Panel:
     panel = Panel(f"Risk against {score}", AGAINST[score], f"Risk{result.clear.mark}")
+    return _settings(panel, result, score, "risk")
+
+
+def published_risk(result: FacesResult) -> Panel:
+    panel = Panel("Published risk against utility", AGAINST["utility"], "Published risk")
+    panel.level("surroundings", result.risk_surroundings or 0, Look(INK, ""))
+    return _settings(panel, result, "utility", "risk_published")
+
+
+def _settings(panel: Panel, result: FacesResult, x: str, y: str) -> Panel:
+    """A point for each setting, at two fields of its row."""
     groups = grouped(result.summary[1:], lambda row: row.filter)
-    points = {name: [(getattr(r, score), r.risk) for r in rows] for name, rows in groups.items()}
+    points = {n: [(getattr(r, x), getattr(r, y)) for r in rows] for n, rows in groups.items()}
     panel.scatter(points, looks(groups), ms=4, mew=0)
     panel.level("chance", result.chance)
     panel.unit_range()

@@ -55,7 +55,11 @@ class FacesRow(StoredModel):
     utility: float
     detail: float
     detail_max: float
-    #: The highest `rank1`.
+    #: What the whole picture gives away as it would be published; never less than `risk`, and
+    #: equal to it for cropped pictures. None in a result from before it was measured.
+    risk_published: float | None = None
+    risk_published_interval: Interval | None = None
+    #: What the box gives away: the highest `rank1`.
     risk: float
     risk_interval: Interval
     #: Over all probes, with the faces that the detector missed left clear.
@@ -83,9 +87,18 @@ class FacesRow(StoredModel):
         return max(attack.rank1 for attack in self.recognition if attack.attacker == attacker)
 
     def risk_text(self) -> str:
-        """The risk with its interval, and its mark if it needs one."""
-        low, high = self.risk_interval
-        return f"{self.risk:.2f} [{low:.2f}, {high:.2f}]{self.mark}"
+        """The box's risk with its interval, and its mark if it needs one."""
+        return _with_interval(self.risk, self.risk_interval) + self.mark
+
+    def published_text(self) -> str:
+        """The published picture's risk with its interval."""
+        if self.risk_published is None or self.risk_published_interval is None:
+            return "not measured"
+        return _with_interval(self.risk_published, self.risk_published_interval)
+
+
+def _with_interval(risk: float, ends: Interval) -> str:
+    return f"{risk:.2f} [{ends[0]:.2f}, {ends[1]:.2f}]"
 
 
 class RecognizerInfo(StoredModel):
@@ -137,6 +150,10 @@ class FacesResult(Result):
     detectors: list[str]
     recognizers: list[RecognizerInfo]
     summary: list[FacesRow]
+    #: The published risk with every face blacked out, which no filter of the face can lower.
+    #: None where the pictures are cropped, and in a result from before it was measured.
+    risk_surroundings: float | None = None
+    risk_surroundings_interval: Interval | None = None
 
     @model_validator(mode="after")
     def _rows_agree(self) -> Self:
@@ -179,14 +196,21 @@ class FacesResult(Result):
             for row in self.summary
         ]
 
+    @property
+    def has_surroundings(self) -> bool:
+        """Whether anything but the boxes was attacked."""
+        return self.risk_surroundings is not None
+
     def table(self) -> Table:
+        whole = self.has_surroundings
         rows = [
-            [row.setting]
-            + [f"{x:z.2f}" for x in (row.detection, row.protection, row.utility, row.detail)]
+            [row.setting, *[row.published_text()] * whole]
             + [row.risk_text(), f"{row.best_attack.recognizer}, {row.best_attack.attacker}"]
+            + [f"{x:z.2f}" for x in (row.detection, row.protection, row.utility, row.detail)]
             for row in self.summary
         ]
-        header = ["setting", "detected", "P", "U", "D", "risk [95%]", "best attack"]
+        risks = ["published risk [95%]", "box's risk [95%]"] if whole else ["risk [95%]"]
+        header = ["setting", *risks, "best attack" + " on the box" * whole, "detected", *"PUD"]
         ran = ", ".join(each.name for each in self.recognizers if not each.skipped)
         title = f"Who is still recognised by {ran} (chance is {self.chance:.3f})"
         return Table(header, rows, title)

@@ -25,9 +25,20 @@ class Choice(StoredModel):
     protection: float
     utility: float
     detail_max: float
+    #: None where only the box is judged.
+    risk_published: float | None = None
+    risk_published_interval: Interval | None = None
     risk: float | None = None
     risk_interval: Interval | None = None
     classical_only: bool = False
+
+    @property
+    def judged_risk(self) -> float | None:
+        return self.risk if self.risk_published is None else self.risk_published
+
+    @property
+    def judged_interval(self) -> Interval | None:
+        return self.risk_published_interval or self.risk_interval
 
 
 class Recommendation(StoredModel):
@@ -45,8 +56,10 @@ class Recommendation(StoredModel):
     identity_tested: bool
     #: True where the set has too few people to tell whether more than `blank` meets the limit.
     too_small: bool = False
+    #: True where no filter of the face meets the limit on risk, so that `command` covers people.
+    whole_people: bool = False
     limits: Limits
-    #: The setting's scores. None if there is no setting, or `blank` was not among those measured.
+    #: The setting's scores. None if there is no setting, or it was not measured on these targets.
     scores: Choice | None = None
     #: Beside `blank`: the best trade-off of U against the worst box's D. Identity not tested.
     trade_off: Choice | None = None

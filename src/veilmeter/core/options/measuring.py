@@ -111,6 +111,7 @@ class RecommendOptions(Options):
     max_detail: float | None = option(None, "The highest detail in any box.", "D")
     min_protection: float | None = option(None, "The lowest mean P of any sequence.", "P")
     min_utility: float | None = option(None, "The lowest mean U of any sequence.", "U")
+    box_only: bool = option(False, "Judge the risk of the face's box, not of the whole picture.")
 
 
 @dataclass(frozen=True, kw_only=True)

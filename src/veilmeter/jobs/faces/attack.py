@@ -12,9 +12,10 @@ from veilmeter.core.geometry import Floats
 from veilmeter.core.images import Image, Size
 from veilmeter.execution import Arrays, stop_if_cancelled
 from veilmeter.jobs.faces.pictures import Kept
+from veilmeter.jobs.faces.published import Published
 from veilmeter.jobs.faces.scenes import FaceScene, Scenes, Treatment
 from veilmeter.jobs.faces.search import still_detected
-from veilmeter.jobs.faces.tally import Tally, cmc_ranks
+from veilmeter.jobs.faces.tally import Tally, cmc_ranks, nearest_of_each_person
 from veilmeter.metrics.original import Original
 from veilmeter.metrics.registry import SCORES, measured
 from veilmeter.vision.detect import Detector
@@ -47,12 +48,15 @@ class Attack:
     detectors: Sequence[Detector]
     size: Size
     far: float | None
+    #: None where the pictures are cropped, so that the box is all that is published.
+    published: Published | None
     _clear: Kept[Matcher] = field(default_factory=Kept)
 
     def __call__(self, index: int) -> Arrays:
         """Attack the faces under one treatment.
 
-        `rank1` is (recogniser, attacker, probe); `cmc` and `tar` begin alike.
+        `rank1` is (recogniser, attacker, probe); `cmc` and `tar` begin alike. `published` and
+        `surroundings` are (attack, probe).
         """
         treatment, located = self.treatments[index], self.scenes.located
         probes, ranks = located.probes, cmc_ranks(located.people)
@@ -80,7 +84,7 @@ class Attack:
             for own, similarities in zip(tallies, zip(*attacks, strict=True), strict=True):
                 for tally, similarity in zip(own, similarities, strict=True):
                     tally.add(similarity, person)
-        return {
+        outcome = {
             **{s.name: own for s, own in zip(SCORES, np.transpose(scores), strict=True)},
             "detected": np.array(detected),
             "protected": np.array(protected),
@@ -89,7 +93,13 @@ class Attack:
             "rank1": np.array([[tally.within([1])[0] for tally in own] for own in tallies]),
             "cmc": np.array([[t.within(ranks).mean(axis=1) for t in own] for own in tallies]),
             "tar": np.array([[tally.true_accept_rate() for tally in own] for own in tallies]),
-        } | ({"missed_rank1": self._name_the_missed()} if treatment is None else {})
+        }
+        if treatment is None:
+            outcome["missed_rank1"] = self._name_the_missed()
+        if self.published:
+            outcome["published"] = self.published.named(treatment)
+            outcome["surroundings"] = self.published.named_by_surroundings()
+        return outcome
 
     def _blocks(self, rows: NDArray[np.intp], treatment: Treatment) -> Iterator[list[FaceScene]]:
         block, held = [], 0
@@ -135,12 +145,8 @@ class Attack:
         return _Knowledge(guesses, people=frozenset(located.person[treated].tolist()))
 
     def _train(self, recognizer: Recognizer, features: list[Features]) -> Matcher:
-        """A matcher with a column for each person: their nearest gallery picture."""
-        stop_if_cancelled()
-        people = self.scenes.located.person[self.scenes.located.gallery]
-        starts = np.flatnonzero(np.diff(people, prepend=-1))
-        match = recognizer.train(np.concatenate(features), people)
-        return lambda probes: np.maximum.reduceat(match(probes), starts, axis=1)
+        located = self.scenes.located
+        return nearest_of_each_person(recognizer, features, located.person[located.gallery])
 
     def _clear_matcher(self, recognizer: Recognizer) -> Matcher:
         def train() -> Matcher:

@@ -16,6 +16,7 @@ from veilmeter.filters.settings import check_names
 from veilmeter.jobs.faces.attack import Attack
 from veilmeter.jobs.faces.locate import Located, locate
 from veilmeter.jobs.faces.outputs import ToolOutput, match_output
+from veilmeter.jobs.faces.published import RECOGNIZERS, Published
 from veilmeter.jobs.faces.scenes import Scenes, Treatment
 from veilmeter.jobs.faces.summary import Summary
 from veilmeter.jobs.faces.tally import cmc_ranks, supported_far
@@ -62,7 +63,9 @@ def measure_faces(
     info = _info(face_set, located)
     far = supported_far(info.people, info.people_probed)
     treatments: list[Treatment] = [None, *settings, *outputs]
-    attack = Attack(Scenes(located, seed), treatments, recognizers, detectors, size, far)
+    scenes = Scenes(located, seed)
+    published = None if cropped else Published(scenes)
+    attack = Attack(scenes, treatments, recognizers, detectors, size, far, published)
     outcomes = runner.resumable(
         attack,
         range(len(treatments)),
@@ -92,13 +95,14 @@ def measure_faces(
         + [RecognizerInfo(name=n, deep=False, skipped=why) for n, why in skipped.items()]
         + [RecognizerInfo(name=n, deep=True, skipped=NOT_AT_HAND) for n in lineup.missing],
         summary=rows,
+        **summary.surroundings(),
     )
     result.notes += [*_notes(face_set, result), *notes]
     return result
 
 
 def _key(attack: Attack, treatment: Treatment) -> str | None:
-    recognizers = [(each.name, each.version) for each in attack.recognizers]
+    recognizers = [(each.name, each.version) for each in (*attack.recognizers, *RECOGNIZERS)]
     detectors = [each.describe() for each in attack.detectors]
     own: object = CLEAR
     if isinstance(treatment, Setting):

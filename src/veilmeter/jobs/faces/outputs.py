@@ -13,9 +13,8 @@ from veilmeter.core.images import Image
 from veilmeter.datasets.faces.model import still_files
 from veilmeter.datasets.naming import companions
 from veilmeter.jobs.faces.locate import Located
-from veilmeter.vision.align.fitting import place
 from veilmeter.vision.align.picture import ArrayPicture
-from veilmeter.vision.align.placement import Placed
+from veilmeter.vision.align.placement import Placed, Placement
 
 
 @dataclass(frozen=True)
@@ -113,18 +112,16 @@ def _tools_word(named: dict[Path, list[Path]], changed: set[Path], folder: Path)
     return usual[0] if usual else ""
 
 
-def lined_up(theirs: Image, original: Image) -> Image | None:
+def lined_up(theirs: Image, original: Image, placement: Placement) -> Image | None:
     """A tool's picture in the original's frame, black where it was cropped; None if unrelated.
 
     Else a clear face that was only moved or mirrored would miss its box, and pass for hidden.
     """
-    picture = ArrayPicture(theirs)
-    placement = place(ArrayPicture(original), picture)
     (across, down), (left, top, right, bottom) = placement.scale, placement.seen
     # A few pixels are what a codec's rounding of the sides can add.
     stretched = abs(across - down) > across / 50 + 2 / min(original.shape[:2])
     if (placement.loose and stretched) or right <= left or bottom <= top:
         return None
     image = np.zeros((*original.shape[:2], *theirs.shape[2:]), np.uint8)
-    image[top:bottom, left:right] = Placed(picture, placement).region(placement.seen)
+    image[top:bottom, left:right] = Placed(ArrayPicture(theirs), placement).region(placement.seen)
     return image

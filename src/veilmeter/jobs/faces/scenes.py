@@ -16,12 +16,17 @@ from veilmeter.filters import Context, Corners, Need, Setting
 from veilmeter.jobs.faces.locate import Located
 from veilmeter.jobs.faces.outputs import ToolOutput, lined_up
 from veilmeter.jobs.faces.pictures import Kept, read_picture
+from veilmeter.vision.align.fitting import place
+from veilmeter.vision.align.picture import ArrayPicture
+from veilmeter.vision.align.placement import Placement
 from veilmeter.vision.recognize import Face
 
 #: What is done to the faces; None leaves them clear.
 Treatment: TypeAlias = Setting | ToolOutput | None
 #: Of a picture with more pixels, only the face and its surroundings are kept and searched again.
 WHOLE_PIXELS = 2**20
+#: How far those surroundings reach on each side, in widths of the face. It exceeds the margin.
+NEAR = 0.5, 0.5, 0.5, 0.5
 KEPT_BYTES = 768 * 2**20
 #: A face whose levels moved less on average was saved again, and no more.
 UNCHANGED = 2.0
@@ -46,26 +51,23 @@ class Scenes:
     located: Located
     seed: int
     _kept: Kept[Image] = field(default_factory=lambda: Kept(KEPT_BYTES))
+    _placements: Kept[Placement] = field(default_factory=Kept)
 
     def get(self, row: int, treatment: Treatment) -> FaceScene:
         stop_if_cancelled()
         located, around = self.located, self._surroundings(row)
-        source = located.pictures[row].source
-        clear = self._kept.get(row, lambda: self._cut(read_picture(source, located.window), row))
+        clear = self._clear(row)
         left, top, right, bottom = (located.corners[row] - around[:2] * 2).tolist()
         box = slice(top, bottom), slice(left, right)
         image, protected = clear, True
         if isinstance(treatment, Setting):
             image = clear.copy()
-            whole, (x, y) = clear, (0, 0)
-            needs = treatment.filter.needs
-            if needs & (Need.PLACE | Need.WHOLE_FRAME) and located.size[row].prod() > WHOLE_PIXELS:
-                whole, (x, y) = self._converted(read_picture(source, located.window)), around[:2]
-            place = left + x, top + y, right + x, bottom + y
-            image[box] = treatment.apply(whole, place, frame=row, track=row, seed=self.seed)
+            whole, origin = self.to_filter(row, treatment)
+            corners = tuple((located.corners[row] - origin * 2).tolist())
+            image[box] = treatment.apply(whole, corners, frame=row, track=row, seed=self.seed)
         elif isinstance(treatment, ToolOutput):
-            theirs = self._output(treatment, row)
-            image = clear if theirs is None else theirs
+            theirs = self.output(treatment, row)
+            image = clear if theirs is None else self._cut(theirs, row)
             protected = cv2.absdiff(image[box], clear[box]).mean() > UNCHANGED
         eyes = (located.eyes[row] - located.corners[row, :2]) / (right - left, bottom - top)
         known = None if np.isnan(eyes).any() else eyes
@@ -88,36 +90,52 @@ class Scenes:
 
         return [partial(partial, run, knows_frame) for knows_frame in (False, True)]
 
-    def _output(self, tool: ToolOutput, row: int) -> Image | None:
+    def whole(self, row: int) -> Image:
+        """A clear picture, in colour if any of the set is."""
+        located = self.located
+        image = read_picture(located.pictures[row].source, located.window)
+        if image.shape[1::-1] != tuple(located.size[row]):
+            raise InputError(f"{located.pictures[row].name} changed meanwhile. Run again.")
+        return self._converted(image)
+
+    def to_filter(self, row: int, setting: Setting | None) -> tuple[Image, tuple[int, int]]:
+        """As much of a clear picture as the filter needs, and where that begins."""
+        needs = setting.filter.needs if setting else Need.NOTHING
+        if needs & (Need.PLACE | Need.WHOLE_FRAME) and self.located.size[row].prod() > WHOLE_PIXELS:
+            return self.whole(row), (0, 0)
+        return self._clear(row), self._surroundings(row)[:2]
+
+    def output(self, tool: ToolOutput, row: int) -> Image | None:
         """The tool's version of a picture; None if it is missing, unreadable or unrelated."""
-        file, located = tool.files[row], self.located
+        file = tool.files[row]
         if file is None:
             return None
         try:
-            theirs = read_picture(file, located.window)
+            theirs = self._converted(read_picture(file, self.located.window))
         except InputError:
             return None
-        image = lined_up(theirs, read_picture(located.pictures[row].source, located.window))
-        return None if image is None else self._cut(image, row)
+        original = self.whole(row)
+        placement = self._placements.get(
+            file, lambda: place(ArrayPicture(original), ArrayPicture(theirs))
+        )
+        return lined_up(theirs, original, placement)
+
+    def near_face(self, row: int, reach: tuple[float, ...] = NEAR) -> Corners:
+        """The face's box, grown by so many of its widths on each side, within the picture."""
+        located = self.located
+        added = (np.multiply(reach, located.sides[row, 0])).astype(int) * [-1, -1, 1, 1]
+        return tuple((located.corners[row] + added).clip(0, np.tile(located.size[row], 2)).tolist())
+
+    def _clear(self, row: int) -> Image:
+        return self._kept.get(row, lambda: self._cut(self.whole(row), row))
 
     def _cut(self, image: Image, row: int) -> Image:
-        if image.shape[1::-1] != tuple(self.located.size[row]):
-            raise InputError(f"{self.located.pictures[row].name} changed meanwhile. Run again.")
         left, top, right, bottom = self._surroundings(row)
-        return np.array(self._converted(image[top:bottom, left:right]))
+        return np.array(image[top:bottom, left:right])
 
     def _converted(self, image: Image) -> Image:
         return (to_rgb if self.located.colour else to_grey)(image)
 
     def _surroundings(self, row: int) -> Corners:
         width, height = self.located.size[row].tolist()
-        if width * height <= WHOLE_PIXELS:
-            return 0, 0, width, height
-        left, top, right, bottom = self.located.corners[row].tolist()
-        reach = (right - left) // 2
-        return (
-            max(0, left - reach),
-            max(0, top - reach),
-            min(width, right + reach),
-            min(height, bottom + reach),
-        )
+        return (0, 0, width, height) if width * height <= WHOLE_PIXELS else self.near_face(row)

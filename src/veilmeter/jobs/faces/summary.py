@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from veilmeter.attacks import ATTACKERS
+from veilmeter.core.geometry import Floats
 from veilmeter.execution import Arrays
 from veilmeter.filters import Setting
 from veilmeter.jobs.faces.locate import Located
 from veilmeter.jobs.faces.scenes import Treatment
+from veilmeter.results.base import Interval
 from veilmeter.results.faces import CLEAR, FaceSize, FacesRow, Recognition, SizeRow
 from veilmeter.results.risk import risk_interval
 from veilmeter.vision.recognize import Recognizer
@@ -50,6 +52,9 @@ class Summary:
         hits = outcome["rank1"]
         detection = outcome["detected"].sum(axis=0) / self._probes
         risk = float(hits.mean(axis=2).max())
+        # Where all faces look the same, chance is no estimate.
+        interval = (risk, risk) if outcome["blind"].all() else self._interval(outcome)
+        published, published_interval = self._published(outcome, risk, interval)
         # An attacker sees which faces are clear, and takes the best recogniser for those.
         named = hits.sum(axis=2).max() + self._clear["missed_rank1"].sum(axis=1).max()
         return FacesRow(
@@ -61,9 +66,10 @@ class Summary:
             utility=outcome["utility"].mean(),
             detail=outcome["detail"].mean(),
             detail_max=outcome["detail"].max(),
+            risk_published=published,
+            risk_published_interval=published_interval,
             risk=risk,
-            # Where all faces look the same, chance is no estimate.
-            risk_interval=(risk, risk) if outcome["blind"].all() else self._interval(outcome),
+            risk_interval=interval,
             risk_end_to_end=named / self._probes,
             classical_only=not any(each.deep for each in self._recognizers),
             unprotected=(~outcome["protected"]).sum(),
@@ -71,14 +77,39 @@ class Summary:
             by_size=[self._by_size(outcome, band) for band in self._bands],
         )
 
-    def _interval(self, outcome: Arrays) -> tuple[float, float]:
+    def surroundings(self) -> dict[str, Any]:
+        """The result's fields on what the pictures give away with the faces blacked out."""
+        if "surroundings" not in self._clear:
+            return {}
+        risk, interval = self._best(self._clear["surroundings"], 1 / self._located.people)
+        return {"risk_surroundings": risk, "risk_surroundings_interval": interval}
+
+    def _published(self, outcome: Arrays, risk: float, ends: Interval) -> tuple[float, Interval]:
+        """The risk of the whole picture and its interval, given those of the box."""
+        if "published" not in outcome:
+            return risk, ends
+        in_box = outcome["rank1"].reshape(-1, len(outcome["protected"]))
+        # A face that another tool left clear is named as such, whatever lies around it.
+        hits = np.where(outcome["protected"], outcome["published"], in_box[in_box.sum(1).argmax()])
+        whole, (low, high) = self._best(hits, risk)
+        return whole, (max(low, ends[0]), max(high, ends[1]))
+
+    def _best(self, attacks: Floats, least: float) -> tuple[float, Interval]:
+        """The highest rank-1 of these attacks, or `least`, with its interval."""
+        risk = max(float(attacks.mean(axis=1).max()), least)
+        # Where every probe ties with everyone, chance is no estimate.
+        if np.allclose(attacks, 1 / self._located.people):
+            return risk, (risk, risk)
+        low, high = self._ends(attacks)
+        return risk, (low, max(high, risk))
+
+    def _interval(self, outcome: Arrays) -> Interval:
+        attacks = outcome["rank1"].reshape(-1, len(outcome["untested"]))
+        return self._ends(attacks)[0], self._ends(np.maximum(attacks, outcome["untested"]))[1]
+
+    def _ends(self, attacks: Floats) -> Interval:
         person = np.unique(self._located.person[self._located.probes], return_inverse=True)[1]
-        attacks = outcome["rank1"].reshape(-1, len(person))
-        measured, at_worst = (
-            risk_interval([np.bincount(person, hits) for hits in each], np.bincount(person))
-            for each in (attacks, np.maximum(attacks, outcome["untested"]))
-        )
-        return measured[0], at_worst[1]
+        return risk_interval([np.bincount(person, hits) for hits in attacks], np.bincount(person))
 
     def _recognition(self, outcome: Arrays) -> list[Recognition]:
         rank1, clear = outcome["rank1"].mean(axis=2), self._clear["rank1"].mean(axis=2)
