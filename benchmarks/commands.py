@@ -45,8 +45,8 @@ def jobs(source, boxes):
         ),
         (
             "track",
-            lambda: veilmeter.track(source),
-            ["track", source, "-o", work / "found.txt", "--overwrite"],
+            lambda: veilmeter.track(source, find="faces"),
+            ["track", source, "--find", "faces", "-o", work / "found.txt", "--overwrite"],
             ("OpenCV's YuNet", "track", source),
         ),
         (

@@ -111,7 +111,7 @@ def main():
             frames, true = clips[name](arguments.frames)
             write_h264(clip, frames, 25, crf=20)
             process(arguments.deface, clip, "-o", theirs, "--replacewith", "solid")
-            run = process(*VEILMETER, "apply", clip, "-o", ours)
+            run = process(*VEILMETER, "apply", clip, "--find", "faces", "-o", ours)
             cells = [name, len(true), uncovered(ours, true), uncovered(theirs, true)]
             if not arguments.no_timing:
                 peer = process(arguments.deface, clip, "-o", theirs)
