@@ -11,7 +11,7 @@ from veilmeter.attacks.unscramble import Oracle
 from veilmeter.core.images import Image, Size
 from veilmeter.vision.recognize.base import Face, Features, Matcher
 
-#: For each recogniser, how alike each probe is to each person: (probe, person).
+#: For each recogniser, how alike each probe is to each album of the gallery: (probe, album).
 Similarities: TypeAlias = list[NDArray[np.float64]]
 
 

@@ -1,4 +1,4 @@
-"""`veilmeter demo`, `evaluate`, `faces`, `recommend` and `report`."""
+"""`veilmeter demo`, `evaluate`, `faces`, `bodies`, `recommend` and `report`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +9,12 @@ import veilmeter
 from veilmeter.cli.arguments import BoxFiles, Json, OutFolder, Sources
 from veilmeter.cli.declare import flags_of
 from veilmeter.cli.printing import print_result
-from veilmeter.core.options.measuring import EvaluateOptions, FacesOptions, RecommendOptions
+from veilmeter.core.options.measuring import (
+    BodiesOptions,
+    EvaluateOptions,
+    FacesOptions,
+    RecommendOptions,
+)
 from veilmeter.core.options.shared import ThreadOptions, WriteOptions
 
 
@@ -61,9 +66,28 @@ def faces(
     print_result(veilmeter.faces(folder, out=out, progress=True, **options), out, as_json)
 
 
+@flags_of(BodiesOptions)
+def bodies(
+    folder: Annotated[
+        Path,
+        Argument(
+            help="A folder for each person, gallery/ and probes/, Market-1501, or a CSV manifest."
+        ),
+    ],
+    out: OutFolder = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Measure who can still be recognised in cropped pictures of whole people.
+
+    By default this runs pixelate and blur at a few shares of the box, and blank.
+    """
+    print_result(veilmeter.bodies(folder, out=out, progress=True, **options), out, as_json)
+
+
 @flags_of(RecommendOptions)
 def recommend(
-    result: Annotated[Path, Argument(help="The output folder of evaluate or faces.")],
+    result: Annotated[Path, Argument(help="The output folder of evaluate, faces or bodies.")],
     as_json: Json = False,
     **options: Any,
 ) -> None:

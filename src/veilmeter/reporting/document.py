@@ -13,6 +13,7 @@ from veilmeter.reporting.figures import house_style
 from veilmeter.reporting.page import TEMPLATES, Page
 from veilmeter.reporting.pictures import save_pictures
 from veilmeter.results.base import Result, legible
+from veilmeter.results.faces import FacesResult
 from veilmeter.version import __version__
 
 REPORT = "report.html"
@@ -47,7 +48,9 @@ def write_report(
             import_module(f"veilmeter.reporting.{result.kind}").draw(result, page)
             page.provenance(result)
             pages.append(page)
-        scored, tested = ([r for r in results if r.kind == kind] for kind in ("evaluate", "faces"))
+        scored = [each for each in results if each.kind == "evaluate"]
+        # The rankings need detection, which is not measured on bodies.
+        tested = [each for each in results if isinstance(each, FacesResult) and each.detectors]
         for number, pair in enumerate(product(scored, tested), 1):
             pages.append(Page(folder, f"rankings{number}-"))
             import_module("veilmeter.reporting.rankings").draw(*pair, pages[-1])

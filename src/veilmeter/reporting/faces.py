@@ -19,7 +19,7 @@ PLOTTED_SWEEPS = 9
 #: How many settings share a plot of CMC curves or of face sizes.
 PLOTTED_SETTINGS = 6
 _RISK = (
-    "The share of faces that the best recogniser and attacker name rightly at the first try, from "
+    "The share of probes that the best recogniser and attacker name rightly at the first try, from "
     "the box alone. A determined attacker may do better."
 )
 _PUBLISHED = (
@@ -32,8 +32,9 @@ def draw(result: FacesResult, page: Page) -> None:
     info, sweeps = result.face_set, plots.sweeps(result)[:PLOTTED_SWEEPS]
     ran = [each.name for each in result.recognizers if not each.skipped]
     page.title = f"Who is still recognised in {info.name}"
+    probes = counted(info.probes_filtered, result.singular, result.subject)
     page.subtitle = (
-        f"{counted(len(result.summary) - 1, 'setting')} on {counted(info.probes_filtered, 'face')} "
+        f"{counted(len(result.summary) - 1, 'setting')} on {probes} "
         f"of {counted(info.people_probed, 'person', 'people')}, attacked with {', '.join(ran)}"
     )
     draw_recommendation(page, recommend(result, RecommendOptions()))
@@ -58,7 +59,11 @@ def _risk(page: Page, result: FacesResult) -> None:
             "surroundings, which is that of the pictures with every face blacked out.",
         )
     page.figure(
-        {f"risk-by-{score}": plots.risk_against(result, score) for score in plots.AGAINST},
+        {
+            f"risk-by-{score}": plots.risk_against(result, score)
+            for score in plots.AGAINST
+            if result.detectors or score != "detection"
+        },
         "A point for each setting. A good one has a low risk, and keeps U or detection high. If P "
         "told the risk, the points would fall from left to right; if D did, they would rise.",
     )
@@ -66,6 +71,13 @@ def _risk(page: Page, result: FacesResult) -> None:
 
 def _sweeps(page: Page, result: FacesResult, sweeps: Sequence[plots.Series]) -> None:
     if not sweeps:
+        return
+    if not result.detectors:
+        page.section("Each sweep")
+        page.figure(
+            {f"attackers-{n}": plots.attackers(result, each) for n, each in enumerate(sweeps, 1)},
+            "Each attacker's best recogniser. The band is the risk's 95% interval.",
+        )
         return
     page.section(
         "Each sweep",
@@ -104,7 +116,9 @@ def _telling_rows(result: FacesResult) -> list[FacesRow]:
 
 def _ranks_and_sizes(page: Page, result: FacesResult) -> None:
     rows = _telling_rows(result)
-    page.section("Ranks and face sizes")
+    page.section(f"Ranks and {result.singular} sizes")
+    figures = ("risk", "detection") if result.detectors else ("risk",)
+    across = plots.SIZED_BY[result.subject]
     page.figure(
         {
             "cmc-naive": plots.cmc(result, rows, naive=True),
@@ -116,19 +130,20 @@ def _ranks_and_sizes(page: Page, result: FacesResult) -> None:
     sizes = [plots.size_name(size) for size in result.face_sizes]
     if len(sizes) > 1:
         page.figure(
-            {f"{y}-by-face-size": plots.by_size(result, rows, y) for y in ("risk", "detection")},
-            "A size in pixels hides less of a larger face. Bands with few probes are noisy.",
+            {f"{y}-by-face-size": plots.by_size(result, rows, y) for y in figures},
+            f"A size in pixels hides less of a larger {result.singular}. "
+            "Bands with few probes are noisy.",
         )
     else:
-        page.text(f"All probes have {sizes[0]} pixels between the eyes, so sizes are not compared.")
-    with page.folded("Every setting by face size"):
+        page.text(f"All probes have {sizes[0]} pixels {across}, so sizes are not compared.")
+    with page.folded(f"Every setting by {result.singular} size"):
         header = ["Setting"] + [f"{y}, {size} px" for size in sizes for y in ("Risk", "Detected")]
         lines = [
             [row.setting]
             + [decimal(x) for each in row.by_size for x in (each.risk, each.detection)]
             for row in result.summary
         ]
-        title = f"Risk{result.clear.mark} and detection by the distance between the eyes"
+        title = f"Risk{result.clear.mark} and detection by the pixels {across}"
         page.table(Table(header, lines, title), "face-sizes")
 
 
@@ -179,19 +194,19 @@ def _face_set(page: Page, result: FacesResult) -> None:
     info = result.face_set
     unseen = "Only the box was attacked: hair, clothes and setting can give a person away too. "
     page.section(
-        "The faces",
-        unseen * (not result.has_surroundings)
+        f"The {result.subject}",
+        unseen * (result.subject == "faces" and not result.has_surroundings)
         + "Where a person's pictures share clothes, light and background, that helps any attacker.",
     )
-    smallest, median, largest = info.eye_distance
+    eyes = "{0:.0f} to {2:.0f} pixels, with median {1:.0f}"
     facts = {
         "Layout": info.layout,
         "Gallery": f"{counted(info.gallery, 'picture')} of {info.people:,} people",
         "Probes": f"{info.probes:,}, of which {info.probes_filtered:,} were found and filtered",
-        "Between the eyes": f"{smallest:.0f} to {largest:.0f} pixels, with median {median:.0f}",
+        "Between the eyes": eyes.format(*info.eye_distance) if info.eye_distance else "",
         "Left out": "; ".join(f"{count:,} as {cause}" for cause, count in info.left_out.items()),
         "16-bit window": " to ".join(map(str, info.window or ())),
-        "Detectors": listed(result.detectors),
+        "Detectors": listed(result.detectors) if result.detectors else "",
         "Recognisers": listed(each.name for each in result.recognizers if not each.skipped),
         "Not run": ", ".join(each.name for each in result.recognizers if each.skipped),
     }

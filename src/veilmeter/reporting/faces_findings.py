@@ -19,11 +19,12 @@ def findings(result: FacesResult) -> Iterator[str]:
     if fooled := misleading(result):
         yield rich(
             "<b>P is high where identity survives.</b> <code>{}</code> scores P = {}, yet {} "
-            "names {:.0%} of the faces{}.{}",
+            "names {:.0%} of the {}{}.{}",
             fooled[0].setting,
             decimal(fooled[0].protection),
             _attack(fooled[0]),
             fooled[0].risk,
+            result.subject,
             clear.mark,
             f" P is at least {HIGH} and the risk at least half the clear level for "
             f"{counted(len(fooled), 'setting')}."
@@ -31,8 +32,9 @@ def findings(result: FacesResult) -> Iterator[str]:
             else "",
         )
     yield rich(
-        "<b>Clear, {:.0%} of the faces are named{},</b> by {}. A blind guess names {:.1%}.",
+        "<b>Clear, {:.0%} of the {} are named{},</b> by {}. A blind guess names {:.1%}.",
         clear.risk,
+        result.subject,
         clear.mark,
         clear.best_attack.recognizer,
         result.chance,

@@ -11,6 +11,8 @@ from veilmeter.results.faces import FaceSize, FacesResult, FacesRow, Recognition
 
 #: What the risk is plotted against.
 AGAINST = {"utility": LABELS["utility"], "detection": "Detected"} | LABELS
+#: What a probe's size in pixels measures.
+SIZED_BY = {"faces": "between the eyes", "bodies": "of width"}
 _CLEAR_LOOK = Look(MUTED, "*")
 
 
@@ -82,7 +84,7 @@ def recognition(result: FacesResult, sweep: Series) -> Panel:
 
 def loss_and_gains(result: FacesResult, sweep: Series) -> Panel:
     panel, clear = sweep.panel("loss and gains", "Loss, gain"), _naive(result.clear)
-    losses = [row.intelligibility_loss for row in sweep.rows]
+    losses = [row.intelligibility_loss or 0 for row in sweep.rows]
     panel.curve(f"loss ({result.clear.detection:.2f})", Look(INK, "X"), sweep.x, losses)
     lowest = 0.0
     for name, look in looks(clear).items():
@@ -145,7 +147,11 @@ def cmc(result: FacesResult, rows: Sequence[FacesRow], *, naive: bool) -> Panel:
 
 def by_size(result: FacesResult, rows: Sequence[FacesRow], field: str) -> Panel:
     y_label = f"Risk{result.clear.mark}" if field == "risk" else "Detected"
-    panel = Panel(f"{field.title()} by face size", "Pixels between the eyes (probes)", y_label)
+    panel = Panel(
+        f"{field.title()} by {result.singular} size",
+        f"Pixels {SIZED_BY[result.subject]} (probes)",
+        y_label,
+    )
     places = range(len(result.face_sizes))
     for row, name, look in _row_looks(rows):
         panel.curve(name, look, places, [getattr(size, field) for size in row.by_size])

@@ -30,7 +30,7 @@ _MEASURES: dict[str, Callable[[FacesRow], float]] = {
     "naive recognition": lambda row: fmean(
         [attack.rank1 for attack in row.recognition if attack.attacker == "naive"] or [row.risk]
     ),
-    "detection": lambda row: row.detection,
+    "detection": lambda row: row.detection or 0,
     "risk": lambda row: row.risk,
 }
 

@@ -1,4 +1,4 @@
-"""The result of `faces`: who is still detected and recognised under each setting."""
+"""The result of `faces` and `bodies`: who is still detected and recognised under each setting."""
 
 from typing import Literal, Self
 
@@ -29,7 +29,7 @@ class Recognition(StoredModel):
 class SizeRow(StoredModel):
     """A setting's figures on the probes of one of the result's `face_sizes`."""
 
-    detection: float
+    detection: float | None
     #: None where the detector found none of them.
     risk: float | None
 
@@ -47,8 +47,9 @@ class FacesRow(StoredModel):
     #: `clear` is unfiltered; `filter` can be applied; `protected` is another tool's output.
     origin: Literal["clear", "filter", "protected"]
     #: The share of all probes whose face the first detector still finds at the same place.
-    detection: float
-    intelligibility_loss: float
+    #: None for bodies, where no detector runs.
+    detection: float | None
+    intelligibility_loss: float | None
     #: `detection` for each detector that ran.
     detection_by: dict[str, float]
     protection: float
@@ -109,7 +110,7 @@ class RecognizerInfo(StoredModel):
 
 
 class FaceSize(StoredModel):
-    """Probes with at least `low` and under `high` pixels between the eyes."""
+    """Probes with at least `low` and under `high` pixels between the eyes, or across a body."""
 
     low: int
     high: int | None
@@ -131,7 +132,8 @@ class FaceSetInfo(StoredModel):
     #: How many pictures were left out, for each cause.
     left_out: dict[str, int]
     #: The filtered probes' smallest, median and largest distance between the eyes, in pixels.
-    eye_distance: tuple[float, float, float]
+    #: None for bodies.
+    eye_distance: tuple[float, float, float] | None
     #: For 16-bit pictures, the values that became 0 and 255.
     window: tuple[int, int] | None = None
 
@@ -140,6 +142,8 @@ class FacesResult(Result):
     """`summary` has a row for each setting, after the row of clear faces."""
 
     kind: Literal["faces"] = "faces"
+    #: What the boxes hold.
+    subject: Literal["faces", "bodies"] = "faces"
     face_set: FaceSetInfo
     #: The rank-1 of a blind guess.
     chance: float
@@ -157,7 +161,7 @@ class FacesResult(Result):
 
     @model_validator(mode="after")
     def _rows_agree(self) -> Self:
-        if not (self.summary and self.detectors and self.face_sizes and self.clear.recognition):
+        if not (self.summary and self.face_sizes and self.clear.recognition):
             raise ValueError("it has no figures")
         ran = [each.name for each in self.recognizers if not each.skipped]
         attacks = [
@@ -197,6 +201,11 @@ class FacesResult(Result):
         ]
 
     @property
+    def singular(self) -> str:
+        """One of the `subject`, for a sentence."""
+        return "body" if self.subject == "bodies" else "face"
+
+    @property
     def has_surroundings(self) -> bool:
         """Whether anything but the boxes was attacked."""
         return self.risk_surroundings is not None
@@ -206,11 +215,21 @@ class FacesResult(Result):
         rows = [
             [row.setting, *[row.published_text()] * whole]
             + [row.risk_text(), f"{row.best_attack.recognizer}, {row.best_attack.attacker}"]
-            + [f"{x:z.2f}" for x in (row.detection, row.protection, row.utility, row.detail)]
+            + [
+                f"{x:z.2f}"
+                for x in (row.detection, row.protection, row.utility, row.detail)
+                if x is not None
+            ]
             for row in self.summary
         ]
         risks = ["published risk [95%]", "box's risk [95%]"] if whole else ["risk [95%]"]
-        header = ["setting", *risks, "best attack" + " on the box" * whole, "detected", *"PUD"]
+        header = [
+            "setting",
+            *risks,
+            "best attack" + " on the box" * whole,
+            *["detected"] * bool(self.detectors),
+            *"PUD",
+        ]
         ran = ", ".join(each.name for each in self.recognizers if not each.skipped)
         title = f"Who is still recognised by {ran} (chance is {self.chance:.3f})"
         return Table(header, rows, title)

@@ -1,4 +1,4 @@
-"""The options of the commands that compare filters: `evaluate`, `faces`, `recommend`, `study`."""
+"""The options of the commands that compare filters: `evaluate`, `faces`, `recommend` and others."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,7 +63,7 @@ class EvaluateOptions(
 
 
 @dataclass(frozen=True, kw_only=True)
-class SetOptions(SeedOptions):
+class SplitOptions(SeedOptions):
     """How a set of pictures of people is read, and split into gallery and probes."""
 
     gallery: int | None = option(
@@ -74,8 +74,14 @@ class SetOptions(SeedOptions):
     )
     people: int | None = option(None, "Draw N people at random.", "N")
     layout: str | None = option(
-        None, "folders, feret, scface or chokepoint, if the names mislead.", "NAME"
+        None, "folders, feret, scface, chokepoint or market, if the names mislead.", "NAME"
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetOptions(SplitOptions):
+    """The same, with what only sets of faces have."""
+
     eyes: Path | None = option(
         None, "The set's eye coordinates: a file or a folder.", "PATH", read=values.path
     )
@@ -101,6 +107,19 @@ class FacesOptions(ProtectedOptions, SetOptions, RunOptions):
         flags=("--detectors", "--detector"),
     )
     cropped: bool = option(False, "Take each picture as one face.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BodiesOptions(ProtectedOptions, SplitOptions, RunOptions):
+    filters: Any = filters_option()
+    intensity: Any = intensity_option("10:100:10")
+    recognizers: Any = option(
+        None,
+        "Of stripes, palette, colour, histogram, FILE.onnx and module:function; in Python, also "
+        "functions from an RGB person to a vector. By default the first four.",
+        "LIST",
+        repeats=True,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

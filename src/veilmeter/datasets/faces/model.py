@@ -12,6 +12,8 @@ from veilmeter.media.still import STILL_FORMATS
 
 #: The x and y of the eye on the picture's left, then of the other, in pixels.
 EyePixels: TypeAlias = tuple[float, float, float, float]
+#: The `person` of gallery pictures that show anybody but the people who are probed.
+STRANGERS = "<distractors>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,8 @@ class FacePicture:
     eyes: EyePixels | None = None
     #: The face's left, top, width and height, if the set gives them.
     box: tuple[float, ...] | None = None
+    #: Where it is known, a probe is not matched with its person's pictures from the same camera.
+    camera: int | None = None
 
     @property
     def name(self) -> str:

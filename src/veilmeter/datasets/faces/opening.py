@@ -1,6 +1,6 @@
 """Tells a face set's layout, and splits it into gallery and probes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
@@ -12,7 +12,7 @@ import numpy as np
 from veilmeter.core.errors import InputError, unknown_name
 from veilmeter.core.images import Image, image_problem
 from veilmeter.core.options.measuring import SetOptions
-from veilmeter.datasets.faces import research
+from veilmeter.datasets.faces import market, research
 from veilmeter.datasets.faces.manifest import read_manifest
 from veilmeter.datasets.faces.model import FacePicture, FaceSet, still_files
 from veilmeter.media.folders import VIDEO_SUFFIXES
@@ -20,12 +20,15 @@ from veilmeter.media.still import STILL_FORMATS
 
 #: A folder, a manifest, or each person's pictures as arrays or paths.
 FacesLike: TypeAlias = str | PathLike[str] | Mapping[str, Iterable[Image | str | PathLike[str]]]
-LAYOUTS = ("folders", "feret", "scface", "chokepoint")
+_WITH_EYE_FILES = "feret", "scface", "chokepoint"
+LAYOUTS = ("folders", *_WITH_EYE_FILES, "market")
 #: PCA's time grows with the cube of the gallery, and its memory with the square.
 MAX_GALLERY = 6000
+#: No recogniser of bodies needs PCA. This holds Market-1501's whole gallery.
+MAX_GALLERY_OF_BODIES = 20_000
 
 
-def open_face_set(given: FacesLike, options: SetOptions) -> FaceSet:
+def open_face_set(given: FacesLike, options: SetOptions, *, bodies: bool = False) -> FaceSet:
     """The set's pictures, each marked as gallery or probe. No pixel is read yet.
 
     Raises:
@@ -46,9 +49,10 @@ def open_face_set(given: FacesLike, options: SetOptions) -> FaceSet:
     require_people(face_set)
     if options.people is not None:
         _draw(face_set, options.people, options.seed)
-    if (count := face_set.gallery_counts().total()) > MAX_GALLERY:
+    limit = MAX_GALLERY_OF_BODIES if bodies else MAX_GALLERY
+    if (count := face_set.gallery_counts().total()) > limit:
         raise InputError(
-            f"{face_set.name} has {count:,} gallery pictures, and the limit is {MAX_GALLERY:,}. "
+            f"{face_set.name} has {count:,} gallery pictures, and the limit is {limit:,}. "
             "Choose fewer with --people or --gallery."
         )
     return face_set
@@ -57,10 +61,18 @@ def open_face_set(given: FacesLike, options: SetOptions) -> FaceSet:
 def require_people(face_set: FaceSet) -> None:
     """Leave out the probes that nobody could name, and stop if no rate can be measured."""
     enrolled = face_set.gallery_counts()
+    cameras = defaultdict[str, set[int | None]](set)
     for each in face_set.pictures:
+        if each.in_gallery:
+            cameras[each.person].add(each.camera)
+    pictures, face_set.pictures = face_set.pictures, []
+    for each in pictures:
         if each.person not in enrolled:
             face_set.leave_out("of someone with no gallery picture", each.name)
-    face_set.pictures = [each for each in face_set.pictures if each.person in enrolled]
+        elif not (each.in_gallery or each.camera is None or cameras[each.person] - {each.camera}):
+            face_set.leave_out("of someone with no gallery picture by another camera", each.name)
+        else:
+            face_set.pictures.append(each)
     if len(enrolled) < 2:
         problem = (
             f"has {'only one person' if enrolled else 'nobody'} in its gallery, and recognition "
@@ -97,7 +109,7 @@ def _read(path: Path, options: SetOptions) -> FaceSet:
     if path.suffix.lower() in {*STILL_FORMATS, *VIDEO_SUFFIXES} and path.is_file():
         raise InputError("is not a face set. Give a folder that holds one for each person.", path)
     face_set = read_manifest(path) if path.is_file() else _read_folder(path, options)
-    if options.eyes is not None and face_set.layout not in LAYOUTS[1:]:
+    if options.eyes is not None and face_set.layout not in _WITH_EYE_FILES:
         return research.with_eyes(face_set, options.eyes)
     return face_set
 
@@ -106,16 +118,19 @@ def _read_folder(folder: Path, options: SetOptions) -> FaceSet:
     files = still_files(folder)
     if not files:
         raise InputError("holds no pictures. Give a folder that holds one for each person.", folder)
-    layout = options.layout.lower() if options.layout else _layout(files)
+    given_probes = options.probes and options.probes.absolute()
+    layout = options.layout.lower() if options.layout else _layout(files, folder, given_probes)
     if layout not in LAYOUTS:
         raise unknown_name("layout", layout, LAYOUTS)
     face_set = FaceSet(folder.resolve().name, "gallery and probes", inputs=[folder])
     parts = {child.name.lower(): child for child in folder.iterdir() if child.is_dir()}
     gallery, probes = parts.get("gallery"), parts.get("probes") or parts.get("probe")
-    if options.probes is not None:
-        gallery, probes = folder, options.probes.absolute()
+    if given_probes is not None:
+        gallery, probes = folder, given_probes
         face_set.inputs.append(probes)
         files += still_files(probes)
+    if layout == "market":
+        return market.read_market(folder, files, given_probes)
     if layout == "feret":
         return research.read_feret(folder, files, options.eyes)
     if layout == "scface":
@@ -138,13 +153,18 @@ def _read_folder(folder: Path, options: SetOptions) -> FaceSet:
     return face_set
 
 
-def _layout(files: list[Path]) -> str:
+def _layout(files: list[Path], folder: Path, probes: Path | None) -> str:
     """The data set whose names most of the files have."""
     counts = {
         "feret": sum(bool(research.FERET.fullmatch(file.stem)) for file in files),
         "scface": sum(bool(research.SCFACE.fullmatch(file.stem)) for file in files),
         "chokepoint": sum(bool(research.CHOKEPOINT.fullmatch(file.parent.name)) for file in files),
+        "market": sum(bool(market.MARKET.fullmatch(file.stem)) for file in files),
     }
+    # Without queries, its crops may have been sorted into a folder for each person.
+    counts["market"] *= bool(probes) or any(
+        market.in_gallery(f, folder, None) is False for f in files
+    )
     # Names such as 001_frontal are common outside SCface too.
     counts["scface"] *= any("_cam" in file.stem.lower() for file in files)
     return next((name for name, count in counts.items() if 2 * count > len(files)), "folders")

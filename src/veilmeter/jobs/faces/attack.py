@@ -15,7 +15,7 @@ from veilmeter.jobs.faces.pictures import Kept
 from veilmeter.jobs.faces.published import Published
 from veilmeter.jobs.faces.scenes import FaceScene, Scenes, Treatment
 from veilmeter.jobs.faces.search import still_detected
-from veilmeter.jobs.faces.tally import Tally, cmc_ranks, nearest_of_each_person
+from veilmeter.jobs.faces.tally import Tally, cmc_ranks
 from veilmeter.metrics.original import Original
 from veilmeter.metrics.registry import SCORES, measured
 from veilmeter.vision.detect import Detector
@@ -83,7 +83,7 @@ class Attack:
             attacks = self._attack(block, knowledge, np.array(blind[-len(block) :]))
             for own, similarities in zip(tallies, zip(*attacks, strict=True), strict=True):
                 for tally, similarity in zip(own, similarities, strict=True):
-                    tally.add(similarity, person)
+                    self._count(tally, similarity, block)
         outcome = {
             **{s.name: own for s, own in zip(SCORES, np.transpose(scores), strict=True)},
             "detected": np.array(detected),
@@ -138,20 +138,22 @@ class Attack:
             treated[0],
             self.size,
             self.scenes.oracles(treatment),
-            lambda: list(map(self._train, self.recognizers, features)),
+            lambda: list(map(self.scenes.gallery.train, self.recognizers, features)),
             lambda faces: self._against_clear(self._features(faces)),
         )
         guesses = [attacker.learn(lesson) for attacker in ATTACKERS.values()]
         return _Knowledge(guesses, people=frozenset(located.person[treated].tolist()))
 
-    def _train(self, recognizer: Recognizer, features: list[Features]) -> Matcher:
-        located = self.scenes.located
-        return nearest_of_each_person(recognizer, features, located.person[located.gallery])
+    def _count(self, tally: Tally, similarity: Floats, block: list[FaceScene]) -> None:
+        rows = [scene.row for scene in block]
+        tally.add(self.scenes.gallery.by_person(similarity, rows), self.scenes.located.person[rows])
 
     def _clear_matcher(self, recognizer: Recognizer) -> Matcher:
         def train() -> Matcher:
             blocks = self._blocks(self.scenes.located.gallery, None)
-            return self._train(recognizer, [_describe(recognizer, block) for block in blocks])
+            return self.scenes.gallery.train(
+                recognizer, [_describe(recognizer, block) for block in blocks]
+            )
 
         return self._clear.get(recognizer.name, train)
 
@@ -168,7 +170,7 @@ class Attack:
     ) -> list[Similarities]:
         """Each attacker's similarities."""
         # A face that looks like everyone's ties with everyone.
-        tied = np.full((len(block), self.scenes.located.people), -np.inf)
+        tied = np.full((len(block), self.scenes.gallery.albums), -np.inf)
         if blind.all():
             return [[tied] * len(self.recognizers)] * len(ATTACKERS)
         faces = [scene.face for scene in block]
@@ -201,7 +203,7 @@ class Attack:
             tally = Tally(placed.sum(), located.people, None)
             for block in self._blocks(located.missed[placed], None):
                 similarity = self._clear_matcher(recognizer)(_describe(recognizer, block))
-                tally.add(similarity, located.person[[scene.row for scene in block]])
+                self._count(tally, similarity, block)
             if placed.any():
                 own[placed] = tally.within([1])[0]
         return named

@@ -29,6 +29,8 @@ def sketch(image: Image) -> NDArray[np.float64]:
 def find_copies(face_set: FaceSet, seen: Arrays, window: Window | None, runner: Runner) -> set[int]:
     """The rows of such probes. The sketches point to a suspect, and the pixels decide."""
     pictures, sketches = face_set.pictures, seen["sketch"]
+    if all(each.camera is not None for each in pictures):
+        return set()  # A copy has the same camera, and so is never matched with its probe.
     in_gallery, readable = np.array([each.in_gallery for each in pictures]), seen["digest"] != ""
     gallery, probes = (np.flatnonzero(readable & side) for side in (in_gallery, ~in_gallery))
     enrolled = set(seen["digest"][gallery])

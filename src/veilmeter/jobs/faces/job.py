@@ -1,4 +1,4 @@
-"""Runs the sweep of `faces`, a chunk for each setting, and gathers the result."""
+"""Runs the sweep of `faces` or `bodies`, a chunk for each setting, and gathers the result."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
@@ -39,15 +39,16 @@ def measure_faces(
     runner: Runner,
     *,
     cropped: bool = False,
+    bodies: bool = False,
     seed: int = 0,
 ) -> FacesResult:
-    """Filter the faces with each setting, and try to detect and name them."""
+    """Filter the faces or cropped `bodies` with each setting, and try to detect and name them."""
     check_names(settings, [CLEAR, *protected])
     located = locate(face_set, detectors, cropped, runner)
     outputs = [match_output(name, folder, located) for name, folder in protected.items()]
     lacking = {FOOTAGE: "a still picture has no earlier frames"}
     if cropped:
-        lacking[Need.SURROUNDINGS] = "a cropped face has no surroundings"
+        lacking[Need.SURROUNDINGS] = "a cropped picture has no surroundings"
     for need, cause in lacking.items():
         unserved = dict.fromkeys(each.filter.name for each in settings if each.filter.needs & need)
         face_set.notes += [f"{name} was skipped: {cause}." for name in unserved]
@@ -60,7 +61,7 @@ def measure_faces(
     if not recognizers:
         causes = "".join(f" {name}: {cause}" for name, cause in skipped.items())
         raise InputError(f"no recogniser can run. Add one to --recognizers.{causes}")
-    info = _info(face_set, located)
+    info = _info(face_set, located, bodies)
     far = supported_far(info.people, info.people_probed)
     treatments: list[Treatment] = [None, *settings, *outputs]
     scenes = Scenes(located, seed)
@@ -75,7 +76,8 @@ def measure_faces(
     )
     clear = next(outcomes)
     detector_names = [str(each.describe()["detector"]) for each in detectors]
-    summary = Summary(located, recognizers, detector_names, clear, far)
+    sizes = located.sides[:, 0].astype(float) if bodies else located.eye_distance
+    summary = Summary(located, recognizers, detector_names, clear, far, sizes)
     rows, notes = [], list[str]()
     for treatment, outcome in zip(treatments, chain([clear], outcomes), strict=True):
         rows.append(summary.row(treatment, outcome))
@@ -85,6 +87,7 @@ def measure_faces(
         detail_version=DETAIL_VERSION,
         settings={"filters": [str(each) for each in settings], "cropped": cropped, "seed": seed},
         inputs=[describe_input(path) for path in (*face_set.inputs, *protected.values())],
+        subject="bodies" if bodies else "faces",
         face_set=info,
         chance=1 / located.people,
         far=far,
@@ -117,7 +120,7 @@ def _key(attack: Attack, treatment: Treatment) -> str | None:
     return fingerprint("faces", DETAIL_VERSION, own, list(ATTACKERS), *parts)
 
 
-def _info(face_set: FaceSet, located: Located) -> FaceSetInfo:
+def _info(face_set: FaceSet, located: Located, bodies: bool) -> FaceSetInfo:
     distances = located.eye_distance[located.probes]
     return FaceSetInfo(
         name=face_set.name,
@@ -128,7 +131,7 @@ def _info(face_set: FaceSet, located: Located) -> FaceSetInfo:
         probes=(~located.in_gallery).sum(),
         probes_filtered=len(located.probes),
         left_out={cause: len(names) for cause, names in face_set.left_out.items()},
-        eye_distance=np.quantile(distances, [0, 0.5, 1]).round(1).tolist(),
+        eye_distance=None if bodies else np.quantile(distances, [0, 0.5, 1]).round(1).tolist(),
         window=located.window,
     )
 

@@ -22,6 +22,7 @@ from veilmeter.vision.detect import Detector, ViolaJones
 from veilmeter.vision.recognize.base import USUAL_EYES
 
 _CHUNK = 16
+NO_CAMERA = -1
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Located:
     #: Numbered from 0.
     person: NDArray[np.intp]
     in_gallery: NDArray[np.bool_]
+    camera: NDArray[np.intp]
     #: Each picture's width and height.
     size: NDArray[np.int64]
     #: Of the face's box; all 0 for a probe whose face nothing could place.
@@ -60,9 +62,9 @@ class Located:
 
     @property
     def gallery(self) -> NDArray[np.intp]:
-        """The gallery's rows, person by person."""
+        """The gallery's rows, person by person and camera by camera."""
         rows = np.flatnonzero(self.in_gallery)
-        return rows[np.argsort(self.person[rows], kind="stable")]
+        return rows[np.lexsort((self.camera[rows], self.person[rows]))]
 
     @property
     def probes(self) -> NDArray[np.intp]:
@@ -108,6 +110,7 @@ def locate(
     seen = {name: values[rows] for name, values in seen.items()}
     person = np.unique([each.person for each in face_set.pictures], return_inverse=True)[1]
     in_gallery = np.array([each.in_gallery for each in face_set.pictures])
+    camera = np.array([NO_CAMERA if p.camera is None else p.camera for p in face_set.pictures])
     if not (seen["found"] & ~in_gallery).any():
         raise _no_faces(face_set, "probe")
     if stray := sum(each.eyes is not None for each in face_set.pictures) - seen["annotated"].sum():
@@ -120,13 +123,14 @@ def locate(
         window,
         person,
         in_gallery,
+        camera,
         **{
             name: seen[name]
             for name in ("size", "corners", "detected", "eyes", "annotated", "found")
         },
         colour=bool(seen["colour"].any()),
         cropped=cropped,
-        identity=fingerprint(seen, person, in_gallery, cropped),
+        identity=fingerprint(seen, person, in_gallery, camera, cropped),
     )
 
 

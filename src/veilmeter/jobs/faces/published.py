@@ -16,7 +16,7 @@ from veilmeter.filters import Corners, Setting, parse_setting
 from veilmeter.jobs.faces.outputs import ToolOutput
 from veilmeter.jobs.faces.pictures import Kept
 from veilmeter.jobs.faces.scenes import Scenes, Treatment
-from veilmeter.jobs.faces.tally import Tally, nearest_of_each_person
+from veilmeter.jobs.faces.tally import Tally
 from veilmeter.media.arrays import ArraySource
 from veilmeter.media.canvas import ArrayCanvas
 from veilmeter.pipeline.painting import Cover, Painter
@@ -61,14 +61,14 @@ class Published:
         located = self.scenes.located
         gallery = list(zip(*self._described(located.gallery, tool, setting), strict=True))
         matchers = [
-            nearest_of_each_person(recognizer, own, located.person[located.gallery])
+            self.scenes.gallery.train(recognizer, own)
             for recognizer, own in zip(RECOGNIZERS * 2, gallery, strict=True)
         ]
         tallies = [Tally(len(located.probes), located.people, None) for _ in matchers]
         described = self._described(located.probes, tool, setting)
         for rows, features in zip(_blocks(located.probes), described, strict=True):
             for tally, match, own in zip(tallies, matchers, features, strict=True):
-                tally.add(match(own), located.person[rows])
+                tally.add(self.scenes.gallery.by_person(match(own), rows), located.person[rows])
         return np.array([tally.within([1])[0] for tally in tallies])
 
     def _described(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeAlias
 
 import cv2
@@ -13,6 +13,7 @@ from veilmeter.core.errors import InputError
 from veilmeter.core.images import Image, to_grey, to_rgb
 from veilmeter.execution import stop_if_cancelled
 from veilmeter.filters import Context, Corners, Need, Setting
+from veilmeter.jobs.faces.gallery import Gallery
 from veilmeter.jobs.faces.locate import Located
 from veilmeter.jobs.faces.outputs import ToolOutput, lined_up
 from veilmeter.jobs.faces.pictures import Kept, read_picture
@@ -52,6 +53,10 @@ class Scenes:
     seed: int
     _kept: Kept[Image] = field(default_factory=lambda: Kept(KEPT_BYTES))
     _placements: Kept[Placement] = field(default_factory=Kept)
+
+    @cached_property
+    def gallery(self) -> Gallery:
+        return Gallery(self.located)
 
     def get(self, row: int, treatment: Treatment) -> FaceScene:
         stop_if_cancelled()

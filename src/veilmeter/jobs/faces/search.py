@@ -43,6 +43,8 @@ def find_subject(
     Its box is the given one, else that of the first detector that finds it.
     """
     place = np.full(4, np.nan) if eyes is None else _box_around(np.reshape(eyes, (2, 2)))
+    if given is not None and not detectors:
+        return Subject(given, np.empty((0, 4)), np.full((2, 2), np.nan), rivalled=False)
     found: dict[int, Detections] = {}
     rivalled = False
     # Viola-Jones sees faces in collars and walls, so any other detector says where to look.

@@ -16,7 +16,7 @@ from veilmeter.results.faces import CLEAR, FaceSize, FacesRow, Recognition, Size
 from veilmeter.results.risk import risk_interval
 from veilmeter.vision.recognize import Recognizer
 
-#: Pixels between the eyes. SCface's three distances fall into the first three bands.
+#: Pixels between the eyes, or across a body. SCface's distances fall into the first three bands.
 SIZE_BANDS = (0, 12, 24, 48, 96)
 
 
@@ -30,13 +30,13 @@ class Summary:
         detectors: Sequence[str],
         clear: Arrays,
         far: float | None,
+        sizes: Floats,
     ) -> None:
         self._located, self._recognizers, self._detectors = located, recognizers, detectors
         self._clear, self._far = clear, far
         self._probes = int((~located.in_gallery).sum())
-        distance = located.eye_distance
         # A missed face that nothing could place has no size, and is in no band.
-        band = np.where(distance > 0, np.digitize(distance, SIZE_BANDS) - 1, -1)
+        band = np.where(sizes > 0, np.digitize(sizes, SIZE_BANDS) - 1, -1)
         self._band = band[located.probes]
         counts = np.bincount(band[~located.in_gallery & (band >= 0)])
         self._bands = {each: int(counts[each]) for each in np.flatnonzero(counts).tolist()}
@@ -59,8 +59,10 @@ class Summary:
         named = hits.sum(axis=2).max() + self._clear["missed_rank1"].sum(axis=1).max()
         return FacesRow(
             **_names(treatment),
-            detection=detection[0],
-            intelligibility_loss=self._clear["detected"][:, 0].sum() / self._probes - detection[0],
+            detection=_of_first(detection),
+            intelligibility_loss=_of_first(
+                self._clear["detected"].sum(0) / self._probes - detection
+            ),
             detection_by=dict(zip(self._detectors, detection, strict=True)),
             protection=outcome["protection"].mean(),
             utility=outcome["utility"].mean(),
@@ -129,9 +131,14 @@ class Summary:
     def _by_size(self, outcome: Arrays, band: int) -> SizeRow:
         own = self._band == band
         return SizeRow(
-            detection=outcome["detected"][own, 0].sum() / self._bands[band],
+            detection=_of_first(outcome["detected"][own].sum(axis=0) / self._bands[band]),
             risk=outcome["rank1"][..., own].mean(axis=2).max() if own.any() else None,
         )
+
+
+def _of_first(by_detector: Floats) -> float | None:
+    """The first detector's figure. None runs on bodies."""
+    return float(by_detector[0]) if len(by_detector) else None
 
 
 def _names(treatment: Treatment) -> dict[str, Any]:

@@ -6,8 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilmeter.core.geometry import Floats
-from veilmeter.execution import stop_if_cancelled
-from veilmeter.vision.recognize.base import Features, Matcher, Recognizer
 
 #: Similarities that differ by no more are tied: rounding must not break a tie.
 TIED = 1e-6
@@ -23,16 +21,6 @@ def supported_far(people: int, people_probed: int) -> float | None:
     """The lowest usual rate at which ten pairs of different people are wrongly accepted."""
     pairs = people_probed * (people - 1)
     return next((far for far in _FALSE_ACCEPT_RATES if far * pairs >= 10), None)
-
-
-def nearest_of_each_person(
-    recognizer: Recognizer, gallery: Sequence[Features], people: NDArray[np.intp]
-) -> Matcher:
-    """A matcher with a column for each person. The gallery comes in blocks, person by person."""
-    stop_if_cancelled()
-    starts = np.flatnonzero(np.diff(people, prepend=-1))
-    match = recognizer.train(np.concatenate(gallery), people)
-    return lambda probes: np.maximum.reduceat(match(probes), starts, axis=1)
 
 
 class Tally:

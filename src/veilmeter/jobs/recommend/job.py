@@ -115,7 +115,7 @@ def _apply_line(result: EvaluateResult | FacesResult, setting: str, whole_people
     targets = ["--boxes", "BOXES"] if given else []
     search = result.settings.get("faces")
     kinds = search.get("find") if isinstance(search, dict) else None
-    if whole_people:
+    if whole_people or (isinstance(result, FacesResult) and result.subject == "bodies"):
         # Faces too, since one may be found where its body is not.
         kinds = ["people", "faces"]
     # Without boxes, `apply` finds faces unasked.

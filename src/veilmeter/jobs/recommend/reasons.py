@@ -31,16 +31,17 @@ def doubt_about(faces: FacesResult | None) -> str | None:
     if faces is None:
         return f"{mark}: no recogniser attacked these settings. Run veilmeter faces to test them."
     if faces.clear.classical_only:
+        example = "that of the dlib extra" if faces.subject == "faces" else "an ONNX file of yours"
         return (
             f"{mark}: the risk is {CLASSICAL_ONLY}, and a deep recogniser may name far more. "
-            "Run veilmeter faces with one, such as that of the dlib extra."
+            f"Run veilmeter {faces.subject} with one, such as {example}."
         )
     deep = {each.name for each in faces.recognizers if each.deep}
     best = max(attack.rank1 for attack in faces.clear.recognition if attack.recognizer in deep)
     if best < max(COMPETENT, faces.chance + RISK_MARGIN):
         return (
-            f"{mark}: the deep recognisers name only {best:.0%} of the clear faces, so their "
-            "failure on filtered ones shows nothing. Use a set with larger or clearer faces."
+            f"{mark}: the deep recognisers name only {best:.0%} of the clear {faces.subject}, so "
+            "their failure on filtered ones shows nothing. Use larger or clearer pictures."
         )
     return None
 
@@ -110,6 +111,8 @@ def given_away(faces: FacesResult, limits: Limits) -> str:
 def scope(faces: FacesResult, box_only: bool) -> str:
     """What the risk that was judged is the risk of."""
     picked = f"The risk is that of being picked out of {faces.face_set.people:,} people by"
+    if faces.subject == "bodies":
+        return f"{picked} the person's box. Fewer suspects raise it, and so do gait and setting."
     if faces.has_surroundings:
         return f"{picked} the whole picture as published. Fewer suspects raise it."
     mend = "This result is from before whole pictures were attacked: run veilmeter faces again."

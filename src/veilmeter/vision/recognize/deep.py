@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from veilmeter.core.errors import InputError
-from veilmeter.core.images import Image, Size, to_rgb
+from veilmeter.core.images import Image, Size, resized, to_rgb
 from veilmeter.vision.models import SFACE, open_session
 from veilmeter.vision.recognize import dlib_graph
 from veilmeter.vision.recognize.base import (
@@ -27,6 +27,11 @@ from veilmeter.vision.recognize.base import (
 
 #: ArcFace's eyes in a picture of 112 x 112, which SFace and most other networks share.
 ARCFACE_EYES = np.array([[38.2946, 51.6963], [73.5318, 51.5014]])
+#: The usual input of a network for whole people.
+BODY_SIZE = 128, 256
+#: Each channel's mean, then its spread, which are taken out of a network's input.
+_ARCFACE_LEVELS = np.full((2, 3), 127.5, np.float32)
+_IMAGENET_LEVELS = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
 _BATCH = 8
 _per_thread = threading.local()
 _loading = threading.Lock()
@@ -39,18 +44,25 @@ class Embedder(Recognizer):
     deep = True
     size: Size = (112, 112)
     eyes = ARCFACE_EYES
+    #: It takes whole people, who are stretched to `size` and not aligned.
+    bodies = False
 
     @abstractmethod
     def embed(self, chips: Image) -> NDArray[np.float32]:
         """A row for each of a stack of aligned RGB faces."""
 
     def describe(self, faces: Sequence[Face]) -> Features:
-        chips = [to_rgb(face.aligned(self.size, self.eyes)) for face in faces]
+        chips = [to_rgb(self._chip(face)) for face in faces]
         batches = (np.stack(chips[at : at + _BATCH]) for at in range(0, len(chips), _BATCH))
         return np.concatenate([self.embed(batch) for batch in batches])
 
     def train(self, gallery: Features, people: NDArray[np.intp]) -> Matcher:
         return cosine_matcher(gallery)
+
+    def _chip(self, face: Face) -> Image:
+        return (
+            resized(face.pixels, self.size) if self.bodies else face.aligned(self.size, self.eyes)
+        )
 
 
 class DlibNetwork(Embedder):
@@ -100,10 +112,13 @@ class SFace(Embedder):
 
 
 class OnnxNetwork(Embedder):
-    """A user's network that follows ArcFace: aligned RGB from -1 to 1, channels first or last."""
+    """A user's network for RGB pictures, with channels first or last.
 
-    def __init__(self, path: Path) -> None:
-        self.name, self._path = path.stem, path
+    Faces come as for ArcFace, from -1 to 1. Bodies are scaled as for ImageNet.
+    """
+
+    def __init__(self, path: Path, *, bodies: bool = False) -> None:
+        self.name, self._path, self.bodies = path.stem, path, bodies
         try:
             self._graph = path.read_bytes()
         except OSError as error:
@@ -113,13 +128,14 @@ class OnnxNetwork(Embedder):
             (given,) = _session(self._graph).get_inputs()
             self._input, self._channels_first = given.name, given.shape[1] == 3
             sides = given.shape[2:] if self._channels_first else given.shape[1:3]
-            height, width = (side if isinstance(side, int) else 112 for side in sides)
+            usual = zip(sides, (BODY_SIZE if bodies else self.size)[::-1], strict=True)
+            height, width = (side if isinstance(side, int) else other for side, other in usual)
             self.size, self.eyes = (width, height), ARCFACE_EYES * height / 112
             self.eyes[:, 0] += (width - height) / 2
             self._run(np.zeros((height, width, 3), np.uint8))
         except Exception as error:  # ONNX Runtime's errors share no base
             raise InputError(
-                f"is not an ONNX network from one RGB face to a vector ({str(error)[:200]}). "
+                f"is not an ONNX network from one RGB picture to a vector ({str(error)[:200]}). "
                 "Give such a file, or wrap yours in a function: see docs/faces.md.",
                 path,
             ) from error
@@ -129,7 +145,8 @@ class OnnxNetwork(Embedder):
         return _checked(self.name, [self._run(chip) for chip in chips])
 
     def _run(self, chip: Image) -> NDArray[np.float32]:
-        scaled = chip[None].astype(np.float32) / 127.5 - 1
+        mean, spread = _IMAGENET_LEVELS if self.bodies else _ARCFACE_LEVELS
+        scaled = (chip[None] - mean) / spread
         given = scaled.transpose(0, 3, 1, 2) if self._channels_first else scaled
         return np.asarray(_session(self._graph).run(None, {self._input: given})[0])
 
@@ -138,14 +155,18 @@ _session = cache(open_session)
 
 
 class UsersEmbedder(Embedder):
-    """A function from an aligned RGB face of 112 x 112 to a vector.
+    """A function from an aligned RGB face of 112 x 112, or a body of `BODY_SIZE`, to a vector.
 
     It is called by one thread at a time, unless it has `thread_safe = True`. Its finished work is
     reused only if it has a `version`, and it counts as deep unless it has `deep = False`.
     """
 
-    def __init__(self, name: str, function: Callable[[Image], ArrayLike]) -> None:
-        self.name, self._function = name, function
+    def __init__(
+        self, name: str, function: Callable[[Image], ArrayLike], *, bodies: bool = False
+    ) -> None:
+        self.name, self._function, self.bodies = name, function, bodies
+        if bodies:
+            self.size = BODY_SIZE
         self.version = getattr(function, "version", None)
         self.deep = bool(getattr(function, "deep", True))
 
