@@ -12,15 +12,16 @@ own     What `apply` makes of ordinary photos should pass.
 """
 
 import argparse
+import tempfile
 from collections import Counter
 from itertools import islice
-
-import numpy as np
+from pathlib import Path
 
 import veilmeter
 from benchmarks import finding_sets
-from benchmarks.heads import middle_covered, wider
+from benchmarks.heads import BLACK, middle_covered, wider
 from benchmarks.timing import data, header, row
+from veilmeter.media import open_source
 from veilmeter.results.audit import WORST_FIRST
 from veilmeter.vision.kinds.plates import is_readable
 
@@ -38,9 +39,9 @@ def report(name, verdicts):
     row(name, counts.total(), *(counts[each] for each in WORST_FIRST))
 
 
-def shows(frame, true):
+def shows(frame, true, black=0):
     """Whether the middle of any of these boxes is not black."""
-    return not all(middle_covered(frame.max(axis=2) == 0, box) for box in true)
+    return not all(middle_covered(frame.max(axis=2) <= black, box) for box in true)
 
 
 def plates(half, every):
@@ -63,14 +64,18 @@ def faces(half, every):
 def surfer(half, every):
     path = data("Surfer/video.mp4")
     true = veilmeter.read_boxes(data("Surfer/groundtruth_rect.txt")).xywh
-    for covering, auditing in (("faces", "faces"), ("faces", ()), ((), ())):
-        frames = covered(path, find=covering)
-        bare = sum(shows(frame, [box]) for frame, box in zip(frames, true, strict=True))
-        kinds = f"apply {covering or 'default'}, audit {auditing or 'default'}"
-        report(
-            f"Surfer, {kinds}: {bare} frames uncovered",
-            [verdict(path, np.array(frames), find=auditing)],
-        )
+    for covering, audits in (
+        ("faces", ["faces", "faces,plates"]),
+        ("faces,plates", ["faces,plates"]),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            output = Path(folder, "out.mp4")
+            veilmeter.apply(path, output, find=covering, jobs=1)
+            frames = zip(open_source(output).read(range(len(true))), true, strict=True)
+            bare = sum(shows(frame, [box], BLACK[".mp4"]) for frame, box in frames)
+            for kinds in audits:
+                name = f"Surfer, {covering} covered ({bare} frames are not), {kinds} audited"
+                report(name, [verdict(path, output, find=kinds)])
 
 
 def own(half, every):
