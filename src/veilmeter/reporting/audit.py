@@ -6,7 +6,7 @@ from io import BytesIO
 import PIL.Image
 
 from veilmeter.core.images import Image
-from veilmeter.reporting.audit_evidence import draw_decisions, draw_record, hashes_of, limited_table
+from veilmeter.reporting.audit_evidence import draw_decisions, draw_record, hashes_of
 from veilmeter.reporting.audit_timeline import timecode, timeline
 from veilmeter.reporting.figures import COLUMN
 from veilmeter.reporting.page import Page, Tone, counted, data_url
@@ -15,7 +15,7 @@ from veilmeter.results.audit import STATES, AuditResult, FileAudit, Span, Track
 from veilmeter.results.base import Table
 
 #: The page stays light: `summary.csv` and `timeline.csv` hold the rest.
-MOST_FILES, MOST_TRACKS, MOST_REASONS = 8, 24, 6
+MOST_FILES, MOST_TRACKS, MOST_ROWS, MOST_REASONS = 8, 24, 100, 6
 _TONES: dict[str, Tone] = {"pass": "good", "inconclusive": "warning", "fail": "bad"}
 
 
@@ -56,15 +56,13 @@ def draw(result: AuditResult, page: Page) -> None:
             [leak.file, leak.kind, leak.detail + " (accepted)" * leak.accepted]
             for leak in result.leaks
         ]
-        limited_table(
+        _table(
             page, Table(["File", "Kind", "What is there"], rows, "What the viewer does not show")
         )
     if result.batch:
         page.section("Files")
         table = result.table()
-        limited_table(
-            page, Table(table.header, table.rows, "Each file's targets, counted in each frame")
-        )
+        _table(page, Table(table.header, table.rows, "Each file's targets, counted in each frame"))
     audited = [file for file in files if file.frames]
     if audited[MOST_FILES:]:
         page.text(
@@ -126,7 +124,7 @@ def _draw_file(file: FileAudit, page: Page, name: str) -> None:
     )
     if spans:
         header = ["Track", "Frames", "From", "To", "Why"]
-        limited_table(
+        _table(
             page, Table(header, [_span_row(*pair) for pair in spans], "Where targets are exposed")
         )
     if tracks:
@@ -140,7 +138,7 @@ def _draw_file(file: FileAudit, page: Page, name: str) -> None:
             ]
             for track in tracks
         ]
-        limited_table(
+        _table(
             page,
             Table(header, rows, "Each track's frames and scores"),
             "Protection P, utility U and detail D describe the filter. The verdict does not rest "
@@ -179,6 +177,12 @@ def _span_row(track: Track, span: Span) -> list[str]:
 
 def _frames(track: Track, state: str) -> int:
     return sum(span.last - span.first + 1 for span in track.spans if span.state == state)
+
+
+def _table(page: Page, table: Table, note: str = "") -> None:
+    if table.rows[MOST_ROWS:]:
+        note = f"The first {MOST_ROWS} of {len(table.rows):,} rows; result.json has all. {note}"
+    page.table(Table(table.header, table.rows[:MOST_ROWS], table.title), note=note)
 
 
 def _jpeg(image: Image) -> str:

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TypeAlias
 
 from veilmeter.reporting.page import Page, counted, listed, rich
-from veilmeter.reporting.tables import MISSING
 from veilmeter.results.audit import AuditResult, FileAudit, Sighting, frame_list, runs
-from veilmeter.results.base import Table
 
 #: The page stays light: `result.json` holds the rest.
-MOST_ROWS, MOST_RUNS = 100, 6
+MOST_ENTRIES, MOST_RUNS = 200, 6
+#: What it is about, its frames, and the note or decision.
+_Entry: TypeAlias = tuple[str, str, str]
 _QUESTIONS = {
     "exposed": "An exposed target",
     "doubt": "An audit's doubt",
@@ -37,28 +39,25 @@ def draw_decisions(result: AuditResult, page: Page) -> None:
     accepted = result.settings.get("accept")
     waived = isinstance(accepted, list) and "doubtful" in accepted
     undecided = "Waived with all others, by --accept doubtful" if waived else "Open"
-    tables = {
-        "Visible by consent": (["Track", "Frames", "Note"], _consents),
-        "Doubts": (["Find", "Frames", "Decision"], lambda file: _doubts(file, undecided)),
-        "Answers in the review": (["Question", "Frames", "Decision"], _answers),
+    lists = {
+        "Visible by consent": _consents,
+        "Doubts": partial(_doubts, undecided=undecided),
+        "Answers in the review": _answers,
     }
-    page.section("Consent and doubts")
-    for title, (header, rows_of) in tables.items():
-        rows = [[file.name] * result.batch + row for file in result.files for row in rows_of(file)]
-        if rows:
-            table = Table(["File"] * result.batch + header, rows, title)
-            limited_table(page, table, "Frames and pixels are the original's.")
-    if not any(file.consents for file in result.files):
-        page.text("Nobody is visible by consent.")
-    if not any(file.doubtful or file.dismissed for file in result.files):
-        page.text("The audit raised no doubt.")
-
-
-def limited_table(page: Page, table: Table, note: str = "") -> None:
-    """A table, cut to its first `MOST_ROWS` rows."""
-    if table.rows[MOST_ROWS:]:
-        note = f"The first {MOST_ROWS} of {len(table.rows):,} rows; result.json has all. {note}"
-    page.table(Table(table.header, table.rows[:MOST_ROWS], table.title), note=note)
+    page.section("Consent and doubts", "Frames and pixels are those of the original.")
+    for title, entries_of in lists.items():
+        entries = [
+            rich("{}{}, {}. {}", f"{file.name}: " * result.batch, *entry)
+            for file in result.files
+            for entry in entries_of(file)
+        ]
+        page.text(rich("<b>{}</b>{}", title, "" if entries else ": none."))
+        if entries[MOST_ENTRIES:]:
+            entries[MOST_ENTRIES:] = [
+                rich("And {} more, in result.json.", len(entries) - MOST_ENTRIES)
+            ]
+        if entries:
+            page.findings(entries)
 
 
 def hashes_of(file: FileAudit) -> Iterator[tuple[str, str]]:
@@ -106,14 +105,14 @@ def _hashed(name: str, digest: str) -> str:
     return rich("<code>{}</code> ({})", digest, name)
 
 
-def _consents(file: FileAudit) -> Iterator[list[str]]:
+def _consents(file: FileAudit) -> Iterator[_Entry]:
     for each in file.consents:
-        track = f"{each.track} ({each.kind})" if each.kind else str(each.track)
-        yield [track, frame_list([(each.first, each.last)], 1), each.note or MISSING]
+        track = f"Track {each.track}" + f" ({each.kind})" * bool(each.kind)
+        yield track, _frames([(each.first, each.last)]), each.note or "No note was given."
 
 
-def _doubts(file: FileAudit, undecided: str) -> Iterator[list[str]]:
-    """A row for each doubtful track, and for each run of the search's finds in one place."""
+def _doubts(file: FileAudit, undecided: str) -> Iterator[_Entry]:
+    """An entry for each doubtful track, and each run of the search's finds in one place."""
     decided = [(each, undecided) for each in file.doubtful]
     decided += [(each, _with_note("Dismissed", each.note)) for each in file.dismissed]
     groups: dict[tuple[object, ...], list[list[Sighting]]] = defaultdict(list)
@@ -126,8 +125,8 @@ def _doubts(file: FileAudit, undecided: str) -> Iterator[list[str]]:
     for (outcome, kind, _), chains in groups.items():
         for chain in chains:
             left, top, _, _ = chain[0].xywh
-            frames = frame_list(runs(sorted({each.original_frame for each in chain})), MOST_RUNS)
-            yield [f"{kind or 'target'} at {left:.0f}, {top:.0f}", frames, str(outcome)]
+            frames = _frames(runs(sorted({each.original_frame for each in chain})))
+            yield f"Among {kind or 'targets'}, at ({left:.0f}, {top:.0f})", frames, str(outcome)
 
 
 def _goes_on(last: Sighting, new: Sighting) -> bool:
@@ -137,12 +136,16 @@ def _goes_on(last: Sighting, new: Sighting) -> bool:
     return new.track is not None or (new.frame == last.frame + 1 and is_near)
 
 
-def _answers(file: FileAudit) -> Iterator[list[str]]:
+def _answers(file: FileAudit) -> Iterator[_Entry]:
     for each in file.review:
         question = _QUESTIONS[each.reason] + (f", track {each.track}" * (each.track is not None))
-        frames = frame_list([(each.first, each.last)], 1)
-        yield [question, frames, _with_note(_ANSWERS[each.decision], each.note)]
+        frames = _frames([(each.first, each.last)])
+        yield question, frames, _with_note(_ANSWERS[each.decision], each.note)
 
 
 def _with_note(decision: str, note: str) -> str:
     return f"{decision}: {note}" if note else decision
+
+
+def _frames(spans: list[tuple[int, int]]) -> str:
+    return f"frame{'s' * (spans[0][0] != spans[-1][1])} {frame_list(spans, MOST_RUNS)}"

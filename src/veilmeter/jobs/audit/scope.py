@@ -34,6 +34,8 @@ def shared_scope(files: Sequence[FileAudit]) -> list[str]:
 
 def statement(verdict: Verdict, files: Sequence[FileAudit]) -> str:
     """Such as `Pass for faces and plates. 2 people can still be seen by body and clothes.`"""
+    if not any(file.frames for file in files):
+        return f"{verdict.capitalize()}: no file was audited."
     scope = shared_scope(files)
     sentences = [f"{verdict.capitalize()} for {in_words(scope) if scope else 'the given boxes'}."]
     if kept := sum(len(file.consents) for file in files):

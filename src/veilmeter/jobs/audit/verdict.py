@@ -98,7 +98,7 @@ def _doubts(audit: FileAudit, accept: frozenset[str], blank: bool) -> Iterator[s
         what = [kind.singular for kind in KINDS.values() if kind.name in kinds] or ["target"]
         yield (
             f"A possible {in_words(what, 'or')} is uncovered in {frame_count(len(frames))}: "
-            f"{frame_list(runs(frames), MOST_RUNS)}. Settle each doubt with `veilmeter review`, "
+            f"{frame_list(runs(frames), MOST_RUNS)}. Settle each doubt in veilmeter review, "
             "or look with --pictures and add --accept doubtful."
         )
     if _lacks_targets(audit, accept, blank):
