@@ -126,7 +126,7 @@ def _doubts(file: FileAudit, undecided: str) -> Iterator[_Entry]:
         for chain in chains:
             left, top, _, _ = chain[0].xywh
             frames = _frames(runs(sorted({each.original_frame for each in chain})))
-            yield f"Among {kind or 'targets'}, at ({left:.0f}, {top:.0f})", frames, str(outcome)
+            yield f"Possible {kind or 'targets'} at ({left:.0f}, {top:.0f})", frames, str(outcome)
 
 
 def _goes_on(last: Sighting, new: Sighting) -> bool:
