@@ -79,8 +79,10 @@ def surfer(half, every):
 
 
 def own(half, every):
-    for name, photos in (("Plates", finding_sets.plates), ("WIDER", finding_sets.wider)):
-        images = (image for image, _ in islice(photos(half), None, None, every))
+    cars = (image for image, _ in finding_sets.plates(half))
+    crowds = (finding_sets.picture(path) for path, _, _ in wider(half))
+    for name, photos in (("Plates", cars), ("WIDER", crowds)):
+        images = islice(photos, None, None, every)
         report(f"{name} after apply", (verdict(image, covered(image)[0]) for image in images))
 
 

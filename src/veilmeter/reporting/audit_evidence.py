@@ -1,7 +1,7 @@
 """The parts of an audit's report that make it a record to file: who decided what, and on what."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeAlias
 
@@ -39,7 +39,7 @@ def draw_decisions(result: AuditResult, page: Page) -> None:
     accepted = result.settings.get("accept")
     waived = isinstance(accepted, list) and "doubtful" in accepted
     undecided = "Waived with all others, by --accept doubtful" if waived else "Open"
-    lists = {
+    lists: dict[str, Callable[[FileAudit], Iterator[_Entry]]] = {
         "Visible by consent": _consents,
         "Doubts": partial(_doubts, undecided=undecided),
         "Answers in the review": _answers,
