@@ -135,3 +135,16 @@ def test_the_files_give_the_published_risk_first(tmp_path):
     assert risks[:4] == ["risk_published", "risk_published_low", "risk_published_high", "risk"]
     page = (tmp_path / "out/report.html").read_text()
     assert "Cover whole people" in page and "Published risk" in page
+
+
+def test_each_probes_outcomes_add_up_to_the_summary(tmp_path):
+    options = {"filters": "pixelate=100%,blank", "per_probe": True, "out": tmp_path / "out"}
+    result = measure_whole(dressed(8), **options)
+    with (tmp_path / "out/probes.csv").open() as file:
+        probes = list(csv.DictReader(file))
+    assert len(probes) == len(result.probe_rows()) == 3 * 8
+    for row in result.rows():
+        own = [each for each in probes if each["setting"] == row["setting"]]
+        assert sorted(each["person"] for each in own) == [f"p{n}" for n in range(8)]
+        for name in ("risk_published", "risk", "rank1_pca_parrot"):
+            assert np.mean([float(each[name]) for each in own]) == pytest.approx(row[name])

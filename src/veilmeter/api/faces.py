@@ -99,6 +99,7 @@ def _measure(
             cropped=of_faces.cropped if of_faces else True,
             bodies=of_bodies,
             seed=options.seed,
+            per_probe=options.per_probe,
         )
         result.settings |= {n: getattr(reading, n) for n in ("gallery", "people", "distance")}
         run.publish(result, filters={setting.filter.name: setting.filter for setting in settings})

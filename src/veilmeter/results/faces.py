@@ -1,10 +1,20 @@
 """The result of `faces` and `bodies`: who is still detected and recognised under each setting."""
 
+from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
-from veilmeter.results.base import Cell, Interval, Result, StoredModel, Table, flat
+from veilmeter.results.base import (
+    Cell,
+    Interval,
+    Result,
+    StoredModel,
+    Table,
+    flat,
+    legible,
+    write_csv,
+)
 
 #: The `filter` and `setting` of the row of unfiltered faces.
 CLEAR = "none"
@@ -158,6 +168,7 @@ class FacesResult(Result):
     #: None where the pictures are cropped, and in a result from before it was measured.
     risk_surroundings: float | None = None
     risk_surroundings_interval: Interval | None = None
+    _probes: list[dict[str, Cell]] = PrivateAttr(default_factory=list)
 
     @model_validator(mode="after")
     def _rows_agree(self) -> Self:
@@ -186,6 +197,15 @@ class FacesResult(Result):
     @property
     def attackers(self) -> list[str]:
         return list(dict.fromkeys(each.attacker for each in self.clear.recognition))
+
+    def probe_rows(self) -> list[dict[str, Cell]]:
+        """The rows of `probes.csv`, in the result that a run with `per_probe` returns."""
+        return self._probes
+
+    def write(self, folder: Path) -> None:
+        super().write(folder)
+        if self._probes:
+            write_csv(folder / "probes.csv", legible(self._probes))
 
     def _flat_rows(self) -> list[dict[str, Cell]]:
         return [

@@ -89,9 +89,16 @@ class SetOptions(SplitOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FacesOptions(ProtectedOptions, SetOptions, RunOptions):
+class AttackOptions(ProtectedOptions):
+    """What `faces` and `bodies` attack, and what they keep of it."""
+
     filters: Any = filters_option()
     intensity: Any = intensity_option("10:100:10")
+    per_probe: bool = option(False, "Also write which probes each attack named to probes.csv.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FacesOptions(AttackOptions, SetOptions, RunOptions):
     recognizers: Any = option(
         None,
         "Of pca, lda, lbp, colour, histogram, dlib, sface, FILE.onnx and module:function; in "
@@ -110,9 +117,7 @@ class FacesOptions(ProtectedOptions, SetOptions, RunOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BodiesOptions(ProtectedOptions, SplitOptions, RunOptions):
-    filters: Any = filters_option()
-    intensity: Any = intensity_option("10:100:10")
+class BodiesOptions(AttackOptions, SplitOptions, RunOptions):
     recognizers: Any = option(
         None,
         "Of stripes, palette, colour, histogram, FILE.onnx and module:function; in Python, also "

@@ -22,6 +22,7 @@ from veilmeter.jobs.faces.summary import Summary
 from veilmeter.jobs.faces.tally import cmc_ranks, supported_far
 from veilmeter.metrics import DETAIL_VERSION
 from veilmeter.pipeline.inputs import describe_input, settings_identity
+from veilmeter.results.base import Cell
 from veilmeter.results.faces import CLEAR, FaceSetInfo, FacesResult, RecognizerInfo
 from veilmeter.vision.detect import Detector
 from veilmeter.vision.recognize.choice import Lineup
@@ -41,6 +42,7 @@ def measure_faces(
     cropped: bool = False,
     bodies: bool = False,
     seed: int = 0,
+    per_probe: bool = False,
 ) -> FacesResult:
     """Filter the faces or cropped `bodies` with each setting, and try to detect and name them."""
     check_names(settings, [CLEAR, *protected])
@@ -78,9 +80,11 @@ def measure_faces(
     detector_names = [str(each.describe()["detector"]) for each in detectors]
     sizes = located.sides[:, 0].astype(float) if bodies else located.eye_distance
     summary = Summary(located, recognizers, detector_names, clear, far, sizes)
-    rows, notes = [], list[str]()
+    rows, probes, notes = [], list[dict[str, Cell]](), list[str]()
     for treatment, outcome in zip(treatments, chain([clear], outcomes), strict=True):
         rows.append(summary.row(treatment, outcome))
+        if per_probe:
+            probes += summary.probes(rows[-1].setting, outcome)
         if isinstance(treatment, ToolOutput):
             notes += _output_notes(treatment.name, outcome, info)
     result = FacesResult(
@@ -100,6 +104,7 @@ def measure_faces(
         summary=rows,
         **summary.surroundings(),
     )
+    result.probe_rows().extend(probes)
     result.notes += [*_notes(face_set, result), *notes]
     return result
 

@@ -1,6 +1,6 @@
 """Turns each treatment's counts into a row of the result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from veilmeter.execution import Arrays
 from veilmeter.filters import Setting
 from veilmeter.jobs.faces.locate import Located
 from veilmeter.jobs.faces.scenes import Treatment
-from veilmeter.results.base import Interval
+from veilmeter.results.base import Cell, Interval
 from veilmeter.results.faces import CLEAR, FaceSize, FacesRow, Recognition, SizeRow
 from veilmeter.results.risk import risk_interval
 from veilmeter.vision.recognize import Recognizer
@@ -86,14 +86,23 @@ class Summary:
         risk, interval = self._best(self._clear["surroundings"], 1 / self._located.people)
         return {"risk_surroundings": risk, "risk_surroundings_interval": interval}
 
+    def probes(self, setting: str, outcome: Arrays) -> Iterator[dict[str, Cell]]:
+        """A row for each probe. Its columns' means are the figures of the same names."""
+        in_box = _in_box(outcome)
+        whole = np.vstack([in_box, _in_whole(outcome)]) if "published" in outcome else in_box
+        attacks = [f"rank1_{r.name}_{a}" for r in self._recognizers for a in ATTACKERS]
+        names = ["risk_published", "risk", *attacks]
+        figures = np.vstack([_strongest(whole), _strongest(in_box), in_box]).T.tolist()
+        for row, own in zip(self._located.probes.tolist(), figures, strict=True):
+            picture = self._located.pictures[row]
+            about: dict[str, Cell] = {"setting": setting, "probe": row, "picture": picture.name}
+            yield {**about, "person": picture.person, **dict(zip(names, own, strict=True))}
+
     def _published(self, outcome: Arrays, risk: float, ends: Interval) -> tuple[float, Interval]:
         """The risk of the whole picture and its interval, given those of the box."""
         if "published" not in outcome:
             return risk, ends
-        in_box = outcome["rank1"].reshape(-1, len(outcome["protected"]))
-        # A face that another tool left clear is named as such, whatever lies around it.
-        hits = np.where(outcome["protected"], outcome["published"], in_box[in_box.sum(1).argmax()])
-        whole, (low, high) = self._best(hits, risk)
+        whole, (low, high) = self._best(_in_whole(outcome), risk)
         return whole, (max(low, ends[0]), max(high, ends[1]))
 
     def _best(self, attacks: Floats, least: float) -> tuple[float, Interval]:
@@ -106,7 +115,7 @@ class Summary:
         return risk, (low, max(high, risk))
 
     def _interval(self, outcome: Arrays) -> Interval:
-        attacks = outcome["rank1"].reshape(-1, len(outcome["untested"]))
+        attacks = _in_box(outcome)
         return self._ends(attacks)[0], self._ends(np.maximum(attacks, outcome["untested"]))[1]
 
     def _ends(self, attacks: Floats) -> Interval:
@@ -134,6 +143,20 @@ class Summary:
             detection=_of_first(outcome["detected"][own].sum(axis=0) / self._bands[band]),
             risk=outcome["rank1"][..., own].mean(axis=2).max() if own.any() else None,
         )
+
+
+def _in_box(outcome: Arrays) -> Floats:
+    """(attack, probe): who was named by their box."""
+    return outcome["rank1"].reshape(-1, len(outcome["protected"]))
+
+
+def _in_whole(outcome: Arrays) -> Floats:
+    """The same by the whole picture. A face that another tool left clear is named as a face."""
+    return np.where(outcome["protected"], outcome["published"], _strongest(_in_box(outcome)))
+
+
+def _strongest(attacks: Floats) -> Floats:
+    return np.asarray(attacks[attacks.sum(axis=1).argmax()])
 
 
 def _of_first(by_detector: Floats) -> float | None:
