@@ -23,6 +23,7 @@ from veilmeter.jobs.audit.judgements import EXPOSED, OBSCURED, Judgements, havin
 from veilmeter.jobs.audit.leaks import leaks_of
 from veilmeter.jobs.audit.over_time import with_noise_averaged, without_transients
 from veilmeter.jobs.audit.plan import AuditItem
+from veilmeter.jobs.audit.rules import rules_of
 from veilmeter.jobs.audit.search import OutputSearch
 from veilmeter.jobs.audit.timeline import scored, sightings, time_of, tracks_of
 from veilmeter.jobs.audit.verdict import decide
@@ -57,10 +58,12 @@ class Auditing:
         """The kinds that a verdict speaks for.
 
         Those that were searched for in the original, now or for a file of targets. With other
-        boxes alone, the output is searched for the usual kinds.
+        boxes alone, the output is searched for the usual kinds. A kind that cannot be searched for
+        in an output counts only if this audit has searched the original for it.
         """
-        searched = tuple(kind for kind in KINDS if kind in targets.searched)
-        return searched or (self.finder.kinds if self.options.search else ())
+        if not (searched := [kind for kind in KINDS if kind in targets.searched]):
+            return self.finder.kinds if self.options.search else ()
+        return tuple(k for k in searched if rules_of(k).in_output or k in self.options.find)
 
     def search_for(self, kinds: tuple[str, ...]) -> OutputSearch:
         """The search of an output. Its models are loaded once, and only if they are needed."""
@@ -81,7 +84,7 @@ def audit_item(item: AuditItem, auditing: Auditing, runner: Runner) -> FileAudit
     with keeping_notes(notes, item.name if item.in_batch else ""):
         targets = _targets(item, original, auditing, runner)
     tracked, scope = item.needs_search(auditing.finder), auditing.scope(targets)
-    search = auditing.search_for(scope) if auditing.options.search else None
+    search = auditing.search_for(scope) if auditing.options.search and scope else None
     alignment, rows = _judge_known(targets, original, protected, runner, given=not tracked)
     origins, people = [_origin(source) for source in targets.sources], None
     detectors = [*auditing.finder.describe()["detectors"].values()] if tracked else []
@@ -89,7 +92,8 @@ def audit_item(item: AuditItem, auditing: Auditing, runner: Runner) -> FileAudit
         finds, people = search(alignment, rows, runner)
         finds = decisions.without_consenting(with_readings_shared(finds), targets, alignment.pairs)
         rows = judgements.joined([rows, finds])
-        origins.append(f"a search of the protected file for {in_words(scope)}")
+        if sought := [kind for kind in scope if rules_of(kind).in_output]:
+            origins.append(f"a search of the protected file for {in_words(sought)}")
         detectors += search.describe().values()
     consents = decisions.consents_of(targets)
     rows, findings = _findings(rows, targets, alignment, auditing.accept)

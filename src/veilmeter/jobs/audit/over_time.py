@@ -7,7 +7,7 @@ hides a face in each frame may average out over many.
 import numpy as np
 
 from veilmeter.jobs.audit.judgements import Judgements, code, having
-from veilmeter.jobs.audit.masks import ripple_of
+from veilmeter.jobs.audit.masks import PATTERNS, ripple_of
 from veilmeter.metrics.exposure import Finding
 
 #: How many frames either side of a finding are consulted. An echo dies away within as many.
@@ -18,7 +18,7 @@ LASTING = 0.3
 LASTING_RIPPLE = 0.5
 #: A fill that is tinted in this share of those frames, and in at least this many, is a mask.
 MOSTLY, SEVERAL = 0.75, 5
-#: In a box under this many pixels, ripple can fit well enough to look like a face under a mask.
+#: In a box under this many pixels, ripple can fit well enough to look like a mask or a mosaic.
 TINY = 12
 #: Standard deviations by which a track's noise must lean towards the original to hold it.
 LEANING = 6
@@ -30,7 +30,7 @@ _FAINT, _TRACE, _FILLED = code(Finding.FAINT), code(Finding.TRACE), code(Finding
 def without_transients(rows: Judgements) -> Judgements:
     """Tells what a video codec did from what a filter left, in rows that are in frame order."""
     rows = rows.copy()
-    doubtful = having(rows, Finding.FAINT, Finding.TRACE) | _is_tinted(rows)
+    doubtful = having(rows, Finding.FAINT, Finding.TRACE, *PATTERNS) | _is_tinted(rows)
     for track in np.unique(rows["track"][doubtful]):
         own = rows["track"] == track
         rows["finding"][own] = _settled(rows[own])
@@ -67,6 +67,7 @@ def _settled(rows: Judgements) -> np.ndarray:
     pure = np.abs(rows["tint"]) < ripple_of(sides)
     by_chance = rare & ((findings == _TRACE) | ((findings == _FAINT) & (sides < TINY)))
     findings[by_chance] = np.where(pure[by_chance], _FILLED, _TRACE)
+    findings[rare & pure & (sides < TINY) & having(rows, *PATTERNS)] = _FILLED
     tinted = _is_tinted(rows)
     lasting = near(tinted) >= np.maximum(MOSTLY * around, SEVERAL)
     findings[(rows["finding"] == _FILLED) & tinted & lasting] = _TRACE
@@ -78,7 +79,8 @@ def _sides(rows: Judgements) -> np.ndarray:
 
 
 def _is_tinted(rows: Judgements) -> np.ndarray:
-    return np.asarray(rows["tint"] >= LASTING_RIPPLE * ripple_of(_sides(rows)))
+    is_off_pure = rows["tint"] >= LASTING_RIPPLE * ripple_of(_sides(rows))
+    return np.asarray(is_off_pure & ~having(rows, *PATTERNS))
 
 
 def _with_echoes(rows: Judgements) -> np.ndarray:

@@ -26,6 +26,8 @@ class Rules:
     sure: float = 0.9
     #: From this score, what only the search of the output found is a doubt. Less is just listed.
     likely: float = 0.7
+    #: Whether it can be searched for in an output at all.
+    in_output: bool = True
     #: Makes the detector that searches the output from the one that `apply` uses.
     harder: Callable[[Detector], Detector] = _as_it_is
     #: The kind that it is a part of, so that consent for the whole extends to one such part.
@@ -53,6 +55,8 @@ RULES = {
     "text": _TEXT,
     "people": Rules(harder=_for_smaller),
     "vehicles": Rules(harder=_for_smaller),
+    # Covers move too, and where one lingers it is taken for the background.
+    "motion": Rules(in_output=False),
 }
 
 

@@ -22,7 +22,7 @@ _MISSED = {
     "text": "Text that the detectors miss, and text in scripts that the text reader does not know.",
     "people": "People whom the detectors miss: under about 40 pixels high, or mostly hidden.",
     "vehicles": "Vehicles that the detectors miss: small, mostly hidden, or of an unusual kind.",
-    "motion": "Whatever stands still for most of the footage.",
+    "motion": "Whatever stands still for most of the footage, or moves only in the output.",
 }
 
 
@@ -61,7 +61,7 @@ def not_checked(files: Sequence[FileAudit], *, searched: bool, accept: frozenset
     ]
     items += (
         _missed(files, scope)
-        if searched
+        if searched and scope
         else ["Anything outside the targets: the protected footage was not searched."]
     )
     items += [

@@ -59,7 +59,10 @@ class OutputSearch:
         """Raises `VeilmeterError` if a model cannot be had."""
         usual = {kind.name: detector for kind, detector in finder.search.detectors.items()}
         faces = FaceSearch.of(usual["faces"]) if "faces" in finder.kinds else None
-        if not (others := tuple(kind for kind in finder.kinds if kind != "faces")):
+        others = tuple(
+            kind for kind in finder.kinds if kind != "faces" and rules_of(kind).in_output
+        )
+        if not others:
             return cls(faces, None)
         search = finder.search.only(others)
         harder = {kind: rules_of(kind.name).harder(each) for kind, each in search.detectors.items()}
