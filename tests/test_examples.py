@@ -18,7 +18,7 @@ from veilmeter.media import open_source
 ROOT = Path(__file__).parents[1]
 CALLS = (
     *("apply", "audit", "evaluate", "faces", "preview", "recommend", "report", "track"),
-    *("read_boxes", "protection", "utility", "detail", "load_result", "CustomFilter"),
+    *("bodies", "read_boxes", "protection", "utility", "detail", "load_result", "CustomFilter"),
 )
 
 

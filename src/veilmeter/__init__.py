@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from veilmeter.api.audit import audit as audit
     from veilmeter.api.demo import demo as demo
     from veilmeter.api.evaluate import evaluate as evaluate
+    from veilmeter.api.faces import bodies as bodies
     from veilmeter.api.faces import faces as faces
     from veilmeter.api.preview import preview as preview
     from veilmeter.api.recommend import recommend as recommend
@@ -36,6 +37,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 _HOMES = {
     "apply": "api.apply",
     "audit": "api.audit",
+    "bodies": "api.faces",
     "demo": "api.demo",
     "evaluate": "api.evaluate",
     "faces": "api.faces",

@@ -9,8 +9,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 import veilmeter
 from tests.recognition.sets import rank1, save
-from veilmeter import InputError
-from veilmeter.api.faces import bodies
+from veilmeter import InputError, bodies
 from veilmeter.media import open_source
 from veilmeter.vision.recognize import Face
 from veilmeter.vision.recognize.choice import choose_recognizers
@@ -50,6 +49,12 @@ def test_the_same_camera_never_counts_and_junk_is_left_out(tmp_path):
     assert sorted(info.left_out.values()) == [1, 1] and "junk" in info.left_out
     assert result.clear.risk == pytest.approx(1 / 3)
     assert result.summary[1].risk == result.chance == 0.25
+
+
+def test_the_command_prints_the_risk(cli, tmp_path):
+    gallery, queries = ([(n, camera, crop(n, camera)) for n in (1, 2)] for camera in (1, 2))
+    done = cli("bodies", market(tmp_path, gallery, queries), "--filters", "blank")
+    assert done.returncode == 0 and "0.50 [0.50, 0.50]" in done.stdout
 
 
 def test_distractors_are_wrong_answers(tmp_path):

@@ -13,7 +13,7 @@ import typer
 
 from veilmeter.cli.audit import audit
 from veilmeter.cli.declare import RefusesRepeats
-from veilmeter.cli.measuring import demo, evaluate, faces, recommend, report
+from veilmeter.cli.measuring import bodies, demo, evaluate, faces, recommend, report
 from veilmeter.cli.publishing import apply, preview, track
 from veilmeter.cli.review import review
 from veilmeter.cli.study import study
@@ -47,7 +47,8 @@ def _veilmeter(
     """Does this anonymisation work, and what does it cost? Start with `veilmeter demo`."""
 
 
-for _command in (demo, evaluate, faces, recommend, track, review, apply, audit, preview, report):
+_MEASURING = demo, evaluate, faces, bodies, recommend
+for _command in (*_MEASURING, track, review, apply, audit, preview, report):
     app.command(cls=RefusesRepeats)(_command)
 app.add_typer(study, name="study")
 
