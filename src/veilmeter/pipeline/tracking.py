@@ -3,7 +3,7 @@
 How a target looks is taken here and not in the search, whose results are stored for resuming.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
@@ -21,6 +21,7 @@ from veilmeter.vision.follow import box_shift, camera_shift
 from veilmeter.vision.link.chains import chained
 from veilmeter.vision.link.filling import filled, one_a_frame
 from veilmeter.vision.link.identities import Sighting, identities
+from veilmeter.vision.link.owners import by_owner
 from veilmeter.vision.link.rules import Linking, Rows, groups, shots_of
 
 #: Beyond a track's ends, its target is followed for at most this many steps between searches.
@@ -28,13 +29,20 @@ FOLLOWED_STEPS = 2
 
 
 def tracked(
-    found: Boxes, source: Source, runner: Runner, shot_starts: Rows, stop: int, linking: Linking
+    found: Boxes,
+    source: Source,
+    runner: Runner,
+    shot_starts: Rows,
+    stop: int,
+    linking: Linking,
+    bodies: Callable[[], Boxes] | None = None,
 ) -> Boxes:
     """Tracks with ids from 1 in order of appearance. Rows that were filled in have a NaN score.
 
     Args:
         found: in frame order, with the weak detections.
         shot_starts: the first frame of each shot. The last one ends before `stop`.
+        bodies: for faces, gives the people as `identified` does. It is called only if needed.
     """
     chains = chained(found, shot_starts, linking)
     shots = [range(*ends) for ends in pairwise([*shot_starts.tolist(), stop])]
@@ -43,6 +51,8 @@ def tracked(
     sightings = _sightings(chains, source, runner, linking)
     ids, pieces = identities(chains, sightings, shot_starts, linking)
     named = replace(chains, track=ids)
+    if bodies:
+        named = by_owner(named, bodies(), linking)
     numbers = shots_of(chains.frame, shot_starts)
     parts = []
     gaps: list[tuple[int, Gap]] = []
@@ -56,6 +66,16 @@ def tracked(
     for (track, gap), xywh in zip(gaps, followed, strict=True):
         parts.append(Boxes.of(gap.missing, xywh, track))
     return one_a_frame(Boxes.joined(parts)).sorted()
+
+
+def identified(
+    found: Boxes, source: Source, runner: Runner, shot_starts: Rows, linking: Linking
+) -> Boxes:
+    """The detections that count, with the ids that `tracked` gives, and nothing filled in."""
+    if not (chains := chained(found, shot_starts, linking)):
+        return chains
+    sightings = _sightings(chains, source, runner, linking)
+    return replace(chains, track=identities(chains, sightings, shot_starts, linking).track)
 
 
 def _gaps(found: Boxes, pieces: Rows, shot: range, linking: Linking) -> Iterator[tuple[int, Gap]]:

@@ -14,7 +14,7 @@ from veilmeter.media import Source
 from veilmeter.media.timing import DEFAULT_FPS
 from veilmeter.pipeline.search.carry import carried
 from veilmeter.pipeline.search.scan import Scan, step_of
-from veilmeter.pipeline.tracking import tracked
+from veilmeter.pipeline.tracking import identified, tracked
 from veilmeter.vision.kinds import Kind
 from veilmeter.vision.kinds.picture import PictureSearch
 from veilmeter.vision.link import Linking
@@ -23,12 +23,19 @@ from veilmeter.vision.link import Linking
 def tracks_of(search: PictureSearch, scan: Scan, source: Source, runner: Runner) -> Iterator[Boxes]:
     """The tracks of each kind that is to be found, labelled with its name, and with ids from 1."""
     kinds = {kind.name: kind for kind in search.detectors}
+    rules = {name: _linking(kind, search.options, source, scan) for name, kind in kinds.items()}
+
+    def found(name: str) -> Boxes:
+        return scan.found[scan.found.labels == name]
+
+    def bodies() -> Boxes:
+        return identified(found("people"), source, runner, scan.shot_starts, rules["people"])
 
     @cache
     def linked(name: str) -> Boxes:
-        linking = _linking(kinds[name], search.options, source, scan)
-        found = scan.found[scan.found.labels == name]
-        return tracked(found, source, runner, scan.shot_starts, scan.span.stop, linking)
+        owners = bodies if kinds[name].clothes and "people" in kinds else None
+        starts, stop = scan.shot_starts, scan.span.stop
+        return tracked(found(name), source, runner, starts, stop, rules[name], owners)
 
     for name in search.options.find:
         tracks, carrier = linked(name), kinds[name].fixed_to

@@ -40,7 +40,7 @@ def _detector(options: FindOptions, lowest: float) -> Detector:
 
 def _vehicles_in_video(rules: Linking) -> Linking:
     """DETR's weak answers are repeats and clutter, and a whole body's look outlasts a long gap."""
-    return replace(rules, weak=rules.sure, certain=CERTAIN, reunion=rules.long_gap)
+    return replace(rules, weak=rules.sure, certain=CERTAIN, reunion=rules.long_gap, strays=False)
 
 
 def _people_in_video(rules: Linking) -> Linking:

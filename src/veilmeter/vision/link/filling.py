@@ -29,19 +29,33 @@ def filled(found: Boxes, pieces: Rows, chains: Rows, shot: range, linking: Linki
     parts += [_path(track, None, shot, 0) for track in tracks]
     joined = [found[rows] for rows in groups(chains)]
     for chain, successor in zip(joined, _successors(joined, linking), strict=True):
+        if not linking.strays and chain.frame[-1] < spans[int(chain.track[-1])][1]:
+            successor = None  # Its target was not lost, but went on in another chain.
         path = _path(chain, successor, shot, linking.overhang)
         known = chain if successor is None else Boxes.joined([chain, successor])
-        after = np.minimum(np.searchsorted(known.frame, path.frame), len(known) - 1)
-        before = np.maximum(np.searchsorted(known.frame, path.frame, "right") - 1, 0)
-        owners = known.track[[before, after]]
-        for owner in owners:
-            first, last = np.transpose([spans[each] for each in owner.tolist()])
-            needed = (owners[0] == owners[1]) | (path.frame < first) | (path.frame > last)
-            parts.append(replace(path, track=owner)[needed])
+        parts += _shared_out(path, known, spans, linking)
     added, sure = Boxes.joined(parts), found[found.score >= linking.sure]
     # Where a target was surely seen, no guess widens its box.
     guessed = ~np.isin(added.track * shot.stop + added.frame, sure.track * shot.stop + sure.frame)
     return one_a_frame(Boxes.joined([found, added[guessed]]))
+
+
+def _shared_out(path: Boxes, known: Boxes, spans: dict[int, Rows], linking: Linking) -> list[Boxes]:
+    """A chain's path, once for the id before each row and once for the id after it.
+
+    If one of them ends or starts at the gap, the other does not get it unless it does too: its box
+    would have to reach from there to wherever it has gone.
+    """
+    after = np.minimum(np.searchsorted(known.frame, path.frame), len(known) - 1)
+    before = np.maximum(np.searchsorted(known.frame, path.frame, "right") - 1, 0)
+    owners = known.track[[before, after]]
+    first, last = np.transpose([spans[each] for each in known.track.tolist()])[:, [before, after]]
+    free = (path.frame < first) | (path.frame > last)
+    adjoining = free & (known.frame[[before, after]] == [last[0], first[1]])
+    needed = np.where(adjoining.any(axis=0), adjoining, free)
+    if linking.strays:
+        needed |= owners[0] == owners[1]
+    return [replace(path, track=ids)[rows] for ids, rows in zip(owners, needed, strict=True)]
 
 
 def one_a_frame(boxes: Boxes) -> Boxes:

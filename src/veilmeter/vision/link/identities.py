@@ -32,6 +32,8 @@ WAIT_COST = 0.05
 WEAK_COST = 0.2
 #: If another sure track would fit for less than this much more, both end.
 DOUBT = 0.1
+#: So do two faces that were clearly seen, if only one is found within this many sizes of both.
+HIDING = 0.5
 #: How much a track's past counts against a new detection, for its look and for its speed.
 LOOK_MEMORY, SPEED_MEMORY = 0.7, 0.6
 #: A box that shares this much of the smaller one with a surer box, and is no more unlike it than
@@ -62,6 +64,7 @@ class _Track(Piece):
     recent_look: Floats
     speed: Floats
     is_sure: bool = False
+    was_clear: bool = False
     detections: int = 1
 
     def expected(self, frame: int) -> Floats:
@@ -112,6 +115,7 @@ def identities(
                 live.append(track)
             track.heed(shifts[row])
             track.is_sure |= here.score[row] >= linking.sure
+            track.was_clear |= linking.is_clear(here.score)[row]
             pieces[rows[originals == row]] = track.id
         reunions.forget(frame, live)
     for track in live:
@@ -165,8 +169,9 @@ def _matched(
     frame = int(here.frame[0])
     searches = np.ceil([(frame - track.last) / linking.step for track in live])
     is_sure = np.array([track.is_sure for track in live])
+    apart = distances(np.array([track.expected(frame) for track in live]), places_of(here.xywh))
     costs = (
-        distances(np.array([track.expected(frame) for track in live]), places_of(here.xywh)) / REACH
+        apart / REACH
         + unlikeness(np.array([track.recent_look for track in live]), looks) / UNLIKE
         + WAIT_COST * np.log2(searches)[:, None]
     )
@@ -174,6 +179,10 @@ def _matched(
     costs += WEAK_COST * (here.score < linking.likely) + WEAK_COST * ~is_sure[:, None]
     pairs = dict(cheapest_pairs(costs))
     doubted = _doubted(costs, pairs, is_sure)
+    if linking.clothes:
+        was_clear = np.array([track.was_clear for track in live])
+        at_hand = (apart <= HIDING) & np.isfinite(costs) & was_clear[:, None]
+        doubted |= _hiding(at_hand, pairs, linking.is_clear(here.score))
     owners = {row: live[track] for track, row in pairs.items() if track not in doubted}
     return owners, [track for number, track in enumerate(live) if number not in doubted]
 
@@ -189,3 +198,19 @@ def _doubted(costs: Floats, pairs: dict[int, int], is_sure: NDArray[np.bool_]) -
             if rival != track and extra < DOUBT:
                 doubted |= {track, rival}
     return doubted
+
+
+def _hiding(
+    at_hand: NDArray[np.bool_], pairs: dict[int, int], is_clear: NDArray[np.bool_]
+) -> set[int]:
+    """The tracks that meet at one clear row, where only one of them is clearly found.
+
+    One face hides the other, and the clothes below it are of both. So its look cannot say whose
+    it is.
+    """
+    found = {track: row for track, row in pairs.items() if is_clear[row]}
+    meeting = set()
+    for track, row in found.items():
+        if hidden := set(np.flatnonzero(at_hand[:, row]).tolist()) - found.keys():
+            meeting |= {track, *hidden}
+    return meeting

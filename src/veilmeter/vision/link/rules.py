@@ -41,6 +41,8 @@ class Linking:
     least_sides: tuple[float, float] = (0, 0)
     #: The longest gap after which a target that looks the same gets its id back.
     reunion: int = 0
+    #: Whether an id may stray from its target, so that the way by position is covered as well.
+    strays: bool = True
 
     @property
     def patience(self) -> int:
@@ -51,6 +53,10 @@ class Linking:
     def overhang(self) -> int:
         """How far a track reaches beyond its detections: to the next search, and `extend` more."""
         return self.extend + self.step - 1
+
+    def is_clear(self, scores: Floats) -> NDArray[np.bool_]:
+        """Whether a target itself was seen. A guess, as of a hidden head, scores just `sure`."""
+        return scores > self.sure
 
 
 def shots_of(frames: Rows, shot_starts: Rows) -> Rows:
