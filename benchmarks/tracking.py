@@ -92,8 +92,13 @@ def heads_covered(source, boxes, bodies, visible=None):
 
 
 def faces():
+    header("--find", "ids", "on a head", "show a stranger", "frames", "heads in view", "covered")
+    for kinds in "faces,plates", "faces":
+        row(kinds, *keeping_each(*street("TUD-Campus", kinds)))
+
+
+def keeping_each(source, tracks, true):
     """Keeps each id in turn. Its person is the one on whose head it was found most often."""
-    source, tracks, true = street("TUD-Campus", "faces")
     bodies = heads_in_view(true)
     covered, heads = heads_covered(source, tracks, bodies), part_of(bodies.xywh, HEAD)
     strangers = []
@@ -107,9 +112,8 @@ def faces():
             others = others[others.track != np.bincount(people).argmax()]
             hidden = heads_covered(source, tracks[tracks.track != id], others, kept)
             strangers.append(np.count_nonzero(~hidden))
-    header("ids", "on a head", "show a stranger", "frames", "heads in view", "covered")
     counts = len(strangers), np.count_nonzero(strangers), sum(strangers)
-    row(len(set(tracks.track)), *counts, len(bodies), covered.sum())
+    return len(set(tracks.track)), *counts, len(bodies), covered.sum()
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ RULES = Linking(sure=0.5, likely=0.4, short_gap=6, long_gap=30, extend=2, clothe
 LEFT, RIGHT = 100, 300
 BODIES = Boxes.joined(
     [
-        Boxes.of(range(30), [(x - 20, 0, 40, 160)] * 30, id, 0.99)
+        Boxes.of(range(30), [(x - 20, 0, 40, 160)] * 30, id, score=0.99)
         for id, x in [(1, LEFT), (2, RIGHT)]
     ]
 ).sorted()
@@ -26,7 +26,7 @@ def faces(*stretches):
     """Each stretch is an id, its frames, its centre and its score."""
     return Boxes.joined(
         [
-            Boxes.of(frames, [(x - 8, 2, 16, 16)] * len(frames), id, score)
+            Boxes.of(frames, [(x - 8, 2, 16, 16)] * len(frames), id, score=score)
             for id, frames, x, score in stretches
         ]
     ).sorted()

@@ -1,4 +1,4 @@
-"""Mends the ids of faces by the people they belong to, whose clothes say more than a face's colours.
+"""Mends the ids of faces by the people they belong to, whose clothes tell them apart better.
 
 Only ids change. Every detection stays, and so stays covered.
 """
