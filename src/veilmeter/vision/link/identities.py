@@ -28,7 +28,7 @@ from veilmeter.vision.link.rules import (
 REACH, UNLIKE = 2.5, 0.4
 #: Added each time that the searches since the track was seen double.
 WAIT_COST = 0.05
-#: Where there is a choice, a weak detection and a track that was never sure count as dearer.
+#: Where there is a choice, a weak detection and a track that was never trusted count as dearer.
 WEAK_COST = 0.2
 #: If another sure track would fit for less than this much more, both end.
 DOUBT = 0.1
@@ -63,8 +63,7 @@ class _Track(Piece):
 
     recent_look: Floats
     speed: Floats
-    is_sure: bool = False
-    was_clear: bool = False
+    best_score: float = 0.0
     detections: int = 1
 
     def expected(self, frame: int) -> Floats:
@@ -114,8 +113,7 @@ def identities(
                 track = _Track(*piece, recent_look=look, speed=np.zeros(2))
                 live.append(track)
             track.heed(shifts[row])
-            track.is_sure |= here.score[row] >= linking.sure
-            track.was_clear |= linking.is_clear(here.score)[row]
+            track.best_score = max(track.best_score, here.score[row])
             pieces[rows[originals == row]] = track.id
         reunions.forget(frame, live)
     for track in live:
@@ -153,7 +151,7 @@ def _originals(here: Boxes, looks: Floats, linking: Linking) -> Rows:
     originals, is_original = np.arange(len(here)), np.zeros(len(here), bool)
     for row in np.argsort(-here.score, kind="stable"):
         shared = shares[row] * is_original
-        if shared.any() and here.score[row] < max(linking.sure, linking.certain):
+        if shared.any() and here.score[row] < linking.trusted:
             originals[row] = shared.argmax()
         else:
             is_original[row] = True
@@ -168,7 +166,7 @@ def _matched(
         return {}, []
     frame = int(here.frame[0])
     searches = np.ceil([(frame - track.last) / linking.step for track in live])
-    is_sure = np.array([track.is_sure for track in live])
+    best = np.array([track.best_score for track in live])
     apart = distances(np.array([track.expected(frame) for track in live]), places_of(here.xywh))
     costs = (
         apart / REACH
@@ -176,22 +174,24 @@ def _matched(
         + WAIT_COST * np.log2(searches)[:, None]
     )
     costs[costs > 1] = np.inf
-    costs += WEAK_COST * (here.score < linking.likely) + WEAK_COST * ~is_sure[:, None]
+    is_weak, is_trusted = here.score < max(linking.likely, linking.certain), best >= linking.trusted
+    costs += WEAK_COST * is_weak + WEAK_COST * ~is_trusted[:, None]
     pairs = dict(cheapest_pairs(costs))
-    doubted = _doubted(costs, pairs, is_sure)
+    # A second answer for a target must not end the target's own track.
+    rivals = (best >= linking.sure) & (is_trusted | ~is_trusted[:, None])
+    doubted = _doubted(costs, pairs, rivals)
     if linking.clothes:
-        was_clear = np.array([track.was_clear for track in live])
-        at_hand = (apart <= HIDING) & np.isfinite(costs) & was_clear[:, None]
+        at_hand = (apart <= HIDING) & np.isfinite(costs) & linking.is_clear(best)[:, None]
         doubted |= _hiding(at_hand, pairs, linking.is_clear(here.score))
     owners = {row: live[track] for track, row in pairs.items() if track not in doubted}
     return owners, [track for number, track in enumerate(live) if number not in doubted]
 
 
-def _doubted(costs: Floats, pairs: dict[int, int], is_sure: NDArray[np.bool_]) -> set[int]:
+def _doubted(costs: Floats, pairs: dict[int, int], rivals: NDArray[np.bool_]) -> set[int]:
     """The tracks that could as well have swapped their rows, or left a row to one another."""
     doubted = set()
     for track, row in pairs.items():
-        for rival in np.flatnonzero(np.isfinite(costs[:, row]) & is_sure).tolist():
+        for rival in np.flatnonzero(np.isfinite(costs[:, row]) & rivals[track]).tolist():
             extra = costs[rival, row] - costs[track, row]
             if rival in pairs:
                 extra += costs[track, pairs[rival]] - costs[rival, pairs[rival]]

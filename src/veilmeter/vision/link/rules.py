@@ -45,6 +45,11 @@ class Linking:
     strays: bool = True
 
     @property
+    def trusted(self) -> float:
+        """The score from which a box is a target of its own."""
+        return max(self.sure, self.certain)
+
+    @property
     def patience(self) -> int:
         """The most frames from one detection of a track to the next."""
         return self.short_gap + 2 * self.step - 1
