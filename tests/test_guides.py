@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,7 @@ def follow(cli, tmp_path, monkeypatch):
         text = (ROOT / "docs/guides" / guide).read_text()
         for name, code in re.findall(r"`(\w+\.py)`[^`]*```python\n(.*?)```", text, re.DOTALL):
             Path(name).write_text(code)
+            monkeypatch.delitem(sys.modules, Path(name).stem, raising=False)
         printed = []
         for line in "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).splitlines():
             program, *arguments = shlex.split(line)

@@ -1,6 +1,7 @@
 """A user's filter gets the parameters, seeds and frames that it asks for."""
 
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -148,6 +149,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, cli):
     images, boxes = clip(4)
     write_h264(Path("cctv.mp4"), images, 10)
     veilmeter.annotations.write_mot(boxes, Path("people.txt"))
+    monkeypatch.delitem(sys.modules, "mine", raising=False)
     Path("mine.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)))
     for line in re.findall(r"^veilmeter (.*)", text, re.MULTILINE):
         done = cli(*line.split())

@@ -66,6 +66,8 @@ def test_a_new_kind_is_covered_and_no_other(tmp_path):
     covered = np.array(Image.open(tmp_path / "out.png").convert("RGB"))
     shown = {kind: (covered == colour).all(axis=2).sum() for kind, colour in COLOURS.items()}
     assert shown == {"flags": 0, "signs": 400}
+    audit = veilmeter.audit(tmp_path / "in.png", tmp_path / "out.png", find="flags")
+    assert (audit.scope, audit.files[0].removed) == (["flags"], 1)
 
 
 @pytest.mark.parametrize("jobs", [1, 3])

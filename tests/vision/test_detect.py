@@ -123,7 +123,7 @@ def test_a_users_detector_gets_a_copy(given):
     "answer", [None, "face", [1, 2, 3, 4], [[1, 2, 3]], [[1, 2, -3, 4]], [[1, 2, 3, 4, 99]]]
 )
 def test_a_bad_answer_is_refused(answer):
-    with pytest.raises(InputError, match="must return a row for each face"):
+    with pytest.raises(InputError, match="must return a row for each target"):
         choose_detector(lambda image: answer)(plain(9, 9))
 
 

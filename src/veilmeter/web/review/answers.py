@@ -7,7 +7,7 @@ from veilmeter.core.boxes import Boxes, Origin
 from veilmeter.core.targets import Decision
 from veilmeter.media import Source
 from veilmeter.media.timing import DEFAULT_FPS
-from veilmeter.web.review.draft import NO_BOXES, Draft, Track
+from veilmeter.web.review.draft import NO_BOXES, Draft, DraftTrack
 from veilmeter.web.review.following import BACKWARD, FORWARD, between, beyond, frames_from, held
 from veilmeter.web.review.queue import Question, heads
 
@@ -23,7 +23,7 @@ def answered(
     if decision == "cover":
         return draft.with_tracks([_covering(draft, source, question)])
     if decision == "keep":
-        return draft.with_tracks([Track.of(draft.next_id, seen, visible=True, note=note)])
+        return draft.with_tracks([DraftTrack.of(draft.next_id, seen, visible=True, note=note)])
     if decision == "dismiss" and question.track is None:
         return draft.with_dismissed([seen], note)
     if decision == "dismiss" and question.track is not None:
@@ -38,17 +38,17 @@ def deleted(draft: Draft, ids: Iterable[int], note: str) -> Draft:
     return draft.without(track.id for track in tracks).with_dismissed(filter(None, found), note)
 
 
-def _covering(draft: Draft, source: Source, question: Question) -> Track:
+def _covering(draft: Draft, source: Source, question: Question) -> DraftTrack:
     """A new track, or a longer one, that covers what is in question."""
     seen, further = question.boxes or NO_BOXES, ceil(FURTHER_SECONDS * (source.fps or DEFAULT_FPS))
     if question.track is None:
         before = beyond(seen[:1], source, BACKWARD, further)
         after = beyond(seen[-1:], source, FORWARD, further)
         within = between(seen, source)
-        return Track.of(draft.next_id, before, seen, within, after)
+        return DraftTrack.of(draft.next_id, before, seen, within, after)
     track = draft.track(question.track)
     if question.reason == "faceless":
-        return Track.of(draft.next_id, heads(track.boxes))
+        return DraftTrack.of(draft.next_id, heads(track.boxes))
     if question.reason == "gap":
         return track.holding(track.boxes, between(seen, source))
     way = FORWARD if question.frame > track.last else BACKWARD

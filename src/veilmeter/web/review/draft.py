@@ -20,7 +20,7 @@ _stamps = count()
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class DraftTrack:
     """Never changed: an edit makes another, so whatever is worked out from one stays true."""
 
     id: int
@@ -32,13 +32,13 @@ class Track:
     stamp: int = field(default_factory=_stamps.__next__, init=False)
 
     @classmethod
-    def of(cls, id: int, *parts: Boxes, visible: bool = False, note: str = "") -> "Track":
+    def of(cls, id: int, *parts: Boxes, visible: bool = False, note: str = "") -> "DraftTrack":
         boxes = Boxes.joined(parts).with_all(track=id)
         return cls(id, boxes[np.argsort(boxes.frame, kind="stable")], visible, note)
 
-    def holding(self, *parts: Boxes) -> "Track":
+    def holding(self, *parts: Boxes) -> "DraftTrack":
         """The same track with these boxes instead."""
-        return Track.of(self.id, *parts, visible=self.visible, note=self.note)
+        return DraftTrack.of(self.id, *parts, visible=self.visible, note=self.note)
 
     @cached_property
     def kind(self) -> str:
@@ -96,25 +96,25 @@ class Track:
 class Draft:
     """One state of the targets. States share their unchanged tracks, so undo costs little."""
 
-    tracks: Mapping[int, Track] = field(default_factory=dict)
-    dismissed: Mapping[int, Track] = field(default_factory=dict)
+    tracks: Mapping[int, DraftTrack] = field(default_factory=dict)
+    dismissed: Mapping[int, DraftTrack] = field(default_factory=dict)
     #: All else: it holds no boxes.
     rest: Targets = field(default_factory=Targets)
 
     @classmethod
     def of(cls, targets: Targets) -> "Draft":
         tracks = {
-            id: Track(id, own, id in targets.visible, targets.visible.get(id, ""))
+            id: DraftTrack(id, own, id in targets.visible, targets.visible.get(id, ""))
             for id, own in by_track(targets.boxes)
         }
         dismissed = {
-            id: Track(id, own, note=targets.dismissal_notes.get(id, ""))
+            id: DraftTrack(id, own, note=targets.dismissal_notes.get(id, ""))
             for id, own in by_track(targets.dismissed)
         }
         rest = replace(targets, boxes=NO_BOXES, dismissed=NO_BOXES, visible={}, dismissal_notes={})
         return cls(tracks, dismissed, rest)
 
-    def track(self, id: int) -> Track:
+    def track(self, id: int) -> DraftTrack:
         if id not in self.tracks:
             raise InputError(f"There is no track {id}.")
         return self.tracks[id]
@@ -124,11 +124,11 @@ class Draft:
         """Never one that an answer still names, which would then hold for a stranger."""
         return max([0, *self.tracks, *(each.track or 0 for each in self.rest.settled)]) + 1
 
-    def during(self, first: int, last: int) -> list[Track]:
+    def during(self, first: int, last: int) -> list[DraftTrack]:
         """The tracks that have begun by `last` and not ended before `first`."""
         return [each for each in self.tracks.values() if each.first <= last and first <= each.last]
 
-    def with_tracks(self, tracks: Iterable[Track]) -> "Draft":
+    def with_tracks(self, tracks: Iterable[DraftTrack]) -> "Draft":
         """With these added, or in place of those of their ids."""
         return replace(self, tracks={**self.tracks, **{each.id: each for each in tracks}})
 
@@ -139,7 +139,7 @@ class Draft:
     def with_dismissed(self, parts: Iterable[Boxes], note: str) -> "Draft":
         """Each part becomes a decision of its own."""
         ids = count(max([0, *self.dismissed]) + 1)
-        added = {id: Track.of(id, own, note=note) for id, own in zip(ids, parts, strict=False)}
+        added = {id: DraftTrack.of(id, own, note=note) for id, own in zip(ids, parts, strict=False)}
         return replace(self, dismissed={**self.dismissed, **added})
 
     def with_settled(self, answers: Iterable[Settled]) -> "Draft":

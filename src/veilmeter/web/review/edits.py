@@ -15,7 +15,7 @@ from veilmeter.core.geometry import intersections
 from veilmeter.core.targets import Decision, Settled
 from veilmeter.media import Source
 from veilmeter.web.review.answers import answered, deleted
-from veilmeter.web.review.draft import Draft, Track
+from veilmeter.web.review.draft import Draft, DraftTrack
 from veilmeter.web.review.following import BACKWARD, FORWARD, beyond
 from veilmeter.web.review.keyframes import with_keyframe, without_keyframe
 from veilmeter.web.review.queue import Question, box_of
@@ -96,7 +96,7 @@ class Resize(Edit):
     def applied(self, draft: Draft, scene: Scene) -> Draft:
         return draft.with_tracks(self._resized(draft.track(id)) for id in self.tracks)
 
-    def _resized(self, track: Track) -> Track:
+    def _resized(self, track: DraftTrack) -> DraftTrack:
         start, sides = np.hsplit(track.boxes.xywh, 2)
         xywh = np.hstack([start + sides * (1 - self.factor) / 2, sides * self.factor]).round(2)
         if np.abs(xywh).max() > MAX_PIXEL or (self.factor < 1 and xywh[:, 2:].max() < 1):
@@ -118,7 +118,9 @@ class Merge(Edit):
         visible = all(track.visible for track in tracks)
         note = " ".join(dict.fromkeys(t.note for t in tracks if t.note)) if visible else ""
         first, *others = (track.id for track in tracks)
-        merged = Track.of(first, *(track.boxes for track in tracks), visible=visible, note=note)
+        merged = DraftTrack.of(
+            first, *(track.boxes for track in tracks), visible=visible, note=note
+        )
         answers = _handed_on(draft, others, first)
         return draft.without(others).with_tracks([merged]).with_settled(answers)
 
@@ -173,7 +175,7 @@ class Draw(Edit):
         drawn = _drawn(self.frame, self.box, self.kind, scene.source)
         ways = (BACKWARD, FORWARD) if self.follow else ()
         followed = (beyond(drawn, scene.source, way) for way in ways)
-        return draft.with_tracks([Track.of(draft.next_id, drawn, *followed)])
+        return draft.with_tracks([DraftTrack.of(draft.next_id, drawn, *followed)])
 
 
 class Keyframe(Edit):

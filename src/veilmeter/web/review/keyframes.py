@@ -6,11 +6,11 @@ from veilmeter.core.boxes import Boxes, Origin
 from veilmeter.core.errors import InputError
 from veilmeter.core.geometry import intersections
 from veilmeter.media import Source
-from veilmeter.web.review.draft import Track
+from veilmeter.web.review.draft import DraftTrack
 from veilmeter.web.review.following import BACKWARD, FORWARD, MAX_FRAMES, between, beyond
 
 
-def with_keyframe(track: Track, key: Boxes, source: Source) -> Track:
+def with_keyframe(track: DraftTrack, key: Boxes, source: Source) -> DraftTrack:
     """With the one box of `key`. In a frame that had none, the track grows to reach it."""
     rows = track.boxes
     # After a merge a frame may have several boxes, and only one of them is meant.
@@ -22,7 +22,7 @@ def with_keyframe(track: Track, key: Boxes, source: Source) -> Track:
     return _redone(keyed, [_guesses(track, key, source, way) for way in (BACKWARD, FORWARD)])
 
 
-def without_keyframe(track: Track, frame: int, source: Source) -> Track:
+def without_keyframe(track: DraftTrack, frame: int, source: Source) -> DraftTrack:
     rows = track.boxes
     key = (rows.frame == frame) & (rows.origin == Origin.DRAWN)
     if not key.any():
@@ -39,7 +39,7 @@ def without_keyframe(track: Track, frame: int, source: Source) -> Track:
     raise InputError("That is the only keyframe here. Trim or delete the track instead.")
 
 
-def _guesses(track: Track, key: Boxes, source: Source, way: int) -> Boxes:
+def _guesses(track: DraftTrack, key: Boxes, source: Source, way: int) -> Boxes:
     """New boxes on one side of a keyframe: up to the next sure box, or else onward."""
     frame = int(key.frame[0])
     span = _span(track, frame)
@@ -53,17 +53,17 @@ def _guesses(track: Track, key: Boxes, source: Source, way: int) -> Boxes:
     return beyond(key, source, way, went or MAX_FRAMES * track.is_followed)
 
 
-def _span(track: Track, frame: int) -> tuple[int, int] | None:
+def _span(track: DraftTrack, frame: int) -> tuple[int, int] | None:
     return next(((first, last) for first, last in track.spans if first <= frame <= last), None)
 
 
-def _sure(track: Track, first: int, last: int) -> Boxes:
+def _sure(track: DraftTrack, first: int, last: int) -> Boxes:
     """Its boxes in these frames that are no guesses."""
     rows = track.during(first, last)
     return rows[rows.origin != Origin.FILLED]
 
 
-def _redone(track: Track, parts: list[Boxes]) -> Track:
+def _redone(track: DraftTrack, parts: list[Boxes]) -> DraftTrack:
     """With new guesses in place of old ones, except where a frame has several boxes."""
     rows, guesses = track.boxes, Boxes.joined(parts)
     frames, counts = np.unique(rows.frame, return_counts=True)

@@ -11,16 +11,16 @@ from veilmeter.execution.progress import progress_bar
 from veilmeter.media import Source
 from veilmeter.vision.appearance import looks_of, unlikeness
 from veilmeter.vision.kinds import KINDS
-from veilmeter.web.review.draft import Draft, Track
+from veilmeter.web.review.draft import Draft, DraftTrack
 from veilmeter.web.review.pictures import samples
 
 MOST_SUGGESTIONS = 12
 #: Each track is known by this many of its boxes.
 SAMPLES = 3
-_looks: WeakKeyDictionary[Track, Floats] = WeakKeyDictionary()
+_looks: WeakKeyDictionary[DraftTrack, Floats] = WeakKeyDictionary()
 
 
-def similar(track: Track, draft: Draft, source: Source) -> list[tuple[int, float]]:
+def similar(track: DraftTrack, draft: Draft, source: Source) -> list[tuple[int, float]]:
     """Covered tracks of its kind, each with a likeness from 0 to 1, best first."""
     alike = (each for each in draft.tracks.values() if each.kind == track.kind)
     others = [t for t in alike if t is not track and not (t.visible or _seen_together(track, t))]
@@ -32,7 +32,7 @@ def similar(track: Track, draft: Draft, source: Source) -> list[tuple[int, float
     return [(others[row].id, 1 - float(distances[row])) for row in nearest]
 
 
-def _seen_together(a: Track, b: Track) -> bool:
+def _seen_together(a: DraftTrack, b: DraftTrack) -> bool:
     """Nobody is in two places at once. Guesses do not count: tracks run on past their targets."""
     if a.last < b.first or b.last < a.first:
         return False
@@ -40,7 +40,7 @@ def _seen_together(a: Track, b: Track) -> bool:
     return bool(np.isin(ours, theirs).any())
 
 
-def _look_at(tracks: list[Track], source: Source) -> None:
+def _look_at(tracks: list[DraftTrack], source: Source) -> None:
     """All in one pass through the footage. They are of one kind."""
     if not tracks:
         return

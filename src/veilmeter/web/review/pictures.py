@@ -13,7 +13,7 @@ from veilmeter.core.images import Image, resized, to_rgb
 from veilmeter.media import Source
 from veilmeter.media.canvas import ArrayCanvas
 from veilmeter.pipeline.painting import Cover, Painter
-from veilmeter.web.review.draft import NO_BOXES, Draft, Track
+from veilmeter.web.review.draft import NO_BOXES, Draft, DraftTrack
 
 #: A crop's side in pixels, and in the longer sides of its box.
 CROP_PIXELS, CROP_SIDES = 96, 1.4
@@ -45,7 +45,7 @@ def jpeg(image: Image, width: int | None = None) -> bytes:
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
-def samples(track: Track, source: Source, count: int) -> Boxes:
+def samples(track: DraftTrack, source: Source, count: int) -> Boxes:
     """A box from each of `count` equal parts of a track.
 
     One that is no guess is preferred, and then one that is soon after a keyframe of the video.

@@ -14,7 +14,7 @@ from veilmeter.core.geometry import Floats, grown, intersections
 from veilmeter.core.targets import Decision, Reason, Settled
 from veilmeter.media import Source
 from veilmeter.media.timing import DEFAULT_FPS
-from veilmeter.web.review.draft import Draft, Track
+from veilmeter.web.review.draft import Draft, DraftTrack
 from veilmeter.web.review.following import BACKWARD, FORWARD, frames_from
 
 #: A track that never scores this is a weak find.
@@ -99,7 +99,7 @@ def heads(person: Boxes) -> Boxes:
 
 
 @lru_cache(2**14)
-def _of_track(track: Track, source: Source) -> list[Question]:
+def _of_track(track: DraftTrack, source: Source) -> list[Question]:
     rows = track.boxes
     found = [
         _gap(track, Boxes.joined([track.nearest(end), track.nearest(start)]))
@@ -113,12 +113,12 @@ def _of_track(track: Track, source: Source) -> list[Question]:
     return found + list(_ends(track, source) if track.is_followed else ())
 
 
-def _is_weak(track: Track) -> bool:
+def _is_weak(track: DraftTrack) -> bool:
     found = track.score is not None and Origin.DRAWN not in track.origins
     return found and (track.score or 0) < SURE_SCORE
 
 
-def _ends(track: Track, source: Source) -> Iterator[Question]:
+def _ends(track: DraftTrack, source: Source) -> Iterator[Question]:
     """Where a drawn box stops although its object may not: within the footage and the picture."""
     for way, row, word in ((BACKWARD, 0, "before"), (FORWARD, -1, "after")):
         frame, xywh = int(track.boxes.frame[row]), track.boxes.xywh[row]
@@ -129,7 +129,7 @@ def _ends(track: Track, source: Source) -> Iterator[Question]:
             yield Question("end", text, at, at, at, box_of(xywh), _END, track.id)
 
 
-def _gap(track: Track, ends: Boxes) -> Question:
+def _gap(track: DraftTrack, ends: Boxes) -> Question:
     first, last = int(ends.frame[0]) + 1, int(ends.frame[1]) - 1
     length = last - first + 1
     text = f"Uncovered for {length:,} frame{'s' * (length > 1)} between two boxes."
@@ -168,7 +168,7 @@ def _gaps_between(draft: Draft, source: Source) -> Iterator[Question]:
 
 
 @lru_cache(2**14)
-def _gap_between(before: Track, after: Track) -> Question:
+def _gap_between(before: DraftTrack, after: DraftTrack) -> Question:
     ends = Boxes.joined([before.boxes[-1:], after.boxes[:1]])
     return _gap(after if before.visible else before, ends)
 
@@ -190,7 +190,7 @@ def _faceless(draft: Draft) -> Iterable[Question]:
 
 
 @lru_cache(2**14)
-def _has_face(person: Track, face: Track) -> bool:
+def _has_face(person: DraftTrack, face: DraftTrack) -> bool:
     """Whether the face lies mostly on the head in most of the frames that have both."""
     _, ours, theirs = np.intersect1d(person.boxes.frame, face.boxes.frame, return_indices=True)
     xywh = face.boxes.xywh[theirs]

@@ -8,7 +8,7 @@ import numpy as np
 from veilmeter.core.boxes import Boxes, Origin
 from veilmeter.core.targets import Settled
 from veilmeter.web.review.document import Document, Version
-from veilmeter.web.review.draft import NO_BOXES, Draft, Track
+from veilmeter.web.review.draft import NO_BOXES, Draft, DraftTrack
 from veilmeter.web.review.queue import Question
 from veilmeter.web.review.session import Session
 
@@ -104,7 +104,7 @@ def _publishing(session: Session) -> View:
 
 
 @lru_cache(2**14)
-def _track(track: Track) -> View:
+def _track(track: DraftTrack) -> View:
     drawn = track.boxes.frame[track.boxes.origin == Origin.DRAWN]
     return {
         "id": track.id,
