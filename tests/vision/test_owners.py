@@ -7,7 +7,7 @@ import pytest
 
 from veilmeter import Boxes
 from veilmeter.vision.link import Linking
-from veilmeter.vision.link.identities import Sighting, identities
+from veilmeter.vision.link.identities import Observation, identities
 from veilmeter.vision.link.owners import by_owner
 from veilmeter.vision.link.rules import groups
 
@@ -76,7 +76,7 @@ def test_a_face_that_hides_another_does_not_take_its_id():
     found = Boxes.of(frame, [(x, 0, 16, 16) for x in left], score=score)
 
     def shared(rules):
-        seen = (Sighting(looks[r], np.full((len(r), 2), np.nan)) for r in groups(frame))
+        seen = (Observation(looks[r], np.full((len(r), 2), np.nan)) for r in groups(frame))
         pieces = identities(found, seen, np.array([0]), rules).piece
         return set(pieces[who == 1]) & set(pieces[who == 2])
 

@@ -20,7 +20,7 @@ from veilmeter.vision.appearance import looks_of
 from veilmeter.vision.follow import box_shift, camera_shift
 from veilmeter.vision.link.chains import chained
 from veilmeter.vision.link.filling import filled, one_a_frame
-from veilmeter.vision.link.identities import Sighting, identities
+from veilmeter.vision.link.identities import Observation, identities
 from veilmeter.vision.link.owners import by_owner
 from veilmeter.vision.link.rules import Linking, Rows, groups, shots_of
 
@@ -48,8 +48,8 @@ def tracked(
     shots = [range(*ends) for ends in pairwise([*shot_starts.tolist(), stop])]
     if not chains or max(map(len, shots)) == 1:  # Unrelated stills need no second look.
         return replace(chains, track=np.arange(len(chains)) + 1).sorted()
-    sightings = _sightings(chains, source, runner, linking)
-    ids, pieces = identities(chains, sightings, shot_starts, linking)
+    observations = _observations(chains, source, runner, linking)
+    ids, pieces = identities(chains, observations, shot_starts, linking)
     named = replace(chains, track=ids)
     if bodies:
         named = by_owner(named, bodies(), linking)
@@ -74,8 +74,8 @@ def identified(
     """The detections that count, with the ids that `tracked` gives, and nothing filled in."""
     if not (chains := chained(found, shot_starts, linking)):
         return chains
-    sightings = _sightings(chains, source, runner, linking)
-    return replace(chains, track=identities(chains, sightings, shot_starts, linking).track)
+    observations = _observations(chains, source, runner, linking)
+    return replace(chains, track=identities(chains, observations, shot_starts, linking).track)
 
 
 def _gaps(found: Boxes, pieces: Rows, shot: range, linking: Linking) -> Iterator[tuple[int, Gap]]:
@@ -95,29 +95,29 @@ def _gaps(found: Boxes, pieces: Rows, shot: range, linking: Linking) -> Iterator
         yield from ((int(track.track[0]), gap) for gap in gaps if gap.length)
 
 
-def _sightings(
+def _observations(
     found: Boxes, source: Source, runner: Runner, linking: Linking
-) -> Iterator[Sighting]:
+) -> Iterator[Observation]:
     """One for each frame that has a row."""
     chunks = [found[rows] for rows in groups(found.frame // CHUNK_FRAMES)]
-    work, label = partial(_sighted, source, linking), "Telling targets apart"
+    work, label = partial(_observed, source, linking), "Telling targets apart"
     return chain.from_iterable(runner.map(work, chunks, label=label, files=source.files))
 
 
-def _sighted(source: Source, linking: Linking, found: Boxes) -> list[Sighting]:
+def _observed(source: Source, linking: Linking, found: Boxes) -> list[Observation]:
     """Where every frame is searched, the detections themselves show how a target moves."""
     boxes = {int(found.frame[rows[0]]): found.xywh[rows] for rows in groups(found.frame)}
     following = {frame + 1 for frame in boxes if linking.step > 1 and frame + 1 < len(source)}
     frames = sorted({*boxes, *following})
     pictures = pairwise(chain(source.read(frames), [None]))
-    sightings = []
+    observations = []
     for frame, (image, after) in zip(frames, pictures, strict=True):
         stop_if_cancelled()
         if image is not None and frame in boxes:
             looks = looks_of(image, boxes[frame], clothes=linking.clothes)
             shifts = _shifts(image, after if frame + 1 in following else None, boxes[frame])
-            sightings.append(Sighting(looks, shifts))
-    return sightings
+            observations.append(Observation(looks, shifts))
+    return observations
 
 
 def _shifts(image: Image, after: Image | None, xywh: Floats) -> Floats:

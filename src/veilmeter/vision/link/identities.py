@@ -41,7 +41,7 @@ LOOK_MEMORY, SPEED_MEMORY = 0.7, 0.6
 ECHO_SHARE, ECHO_UNLIKE = 0.3, 0.35
 
 
-class Sighting(NamedTuple):
+class Observation(NamedTuple):
     """What the footage shows of one frame's detections, with a row for each."""
 
     looks: Floats
@@ -86,13 +86,13 @@ class _Track(Piece):
 
 
 def identities(
-    found: Boxes, sightings: Iterable[Sighting], shot_starts: Rows, linking: Linking
+    found: Boxes, observations: Iterable[Observation], shot_starts: Rows, linking: Linking
 ) -> Identities:
-    """`found` is in frame order, and `sightings` has an item for each of its frames."""
+    """`found` is in frame order, and `observations` has an item for each of its frames."""
     pieces, new_ids = np.zeros(len(found), np.int64), count(1)
     reunions = Reunions(linking)
     live: list[_Track] = []
-    for rows, (looks, shifts) in zip(groups(found.frame), sightings, strict=True):
+    for rows, (looks, shifts) in zip(groups(found.frame), observations, strict=True):
         here = found[rows]
         frame, shot = int(here.frame[0]), int(shots_of(here.frame, shot_starts)[0])
         originals = _originals(here, looks, linking)
