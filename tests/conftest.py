@@ -56,3 +56,11 @@ def pytest_runtest_makereport():
     if os.environ.get("CI") and report.skipped and "VEILMETER_" in str(report.longrepr):
         report.outcome, report.longrepr = "failed", report.longrepr[-1]
     return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_logreport(report):
+    """A worker cannot send a log that holds a file name which is not UTF-8."""
+    report.sections = [
+        (n, t.encode(errors="backslashreplace").decode()) for n, t in report.sections
+    ]
