@@ -20,6 +20,7 @@ ROOT = Path(__file__).parents[1]
 @pytest.fixture
 def follow(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])  # Loading a filter adds this folder.
 
     def run(guide):
         text = (ROOT / "docs/guides" / guide).read_text()

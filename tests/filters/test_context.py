@@ -150,6 +150,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, cli):
     write_h264(Path("cctv.mp4"), images, 10)
     veilmeter.annotations.write_mot(boxes, Path("people.txt"))
     monkeypatch.delitem(sys.modules, "mine", raising=False)
+    monkeypatch.setattr(sys, "path", [*sys.path])  # Loading a filter adds this folder.
     Path("mine.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)))
     for line in re.findall(r"^veilmeter (.*)", text, re.MULTILINE):
         done = cli(*line.split())

@@ -221,7 +221,7 @@ def test_boxes_without_ids_become_tracks(clip, out):
 
 def test_a_find_that_flickers_is_one_question_and_is_covered_throughout(clip, out, tmp_path):
     veilmeter.apply(clip, output := tmp_path / "covered.mp4", boxes=boxes(RED))
-    seen = Boxes.joined([boxes(RED), boxes(GREEN, [10, 12, 14], -1)])
+    seen = Boxes.joined([boxes(RED), boxes(GREEN, [10, 12, 14], [5, 6, 7])])
     veilmeter.audit(clip, output, seen, out=tmp_path / "audit", search=False, jobs=1)
     with opened(clip, out, boxes=boxes(RED), audit=tmp_path / "audit") as page:
         (item,) = page.queue()
