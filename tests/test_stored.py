@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import veilmeter
+from veilmeter.annotations.targets_file import parse_targets
 
 STORED = Path(__file__).parent / "stored"
 RESULTS = sorted(STORED.glob("*/*/result.json"))
@@ -51,3 +52,13 @@ def test_stored_votes(tmp_path):
     opinions = [row.mos for row in veilmeter.study.results(study).summary]
     assert opinions == [row.mos for row in veilmeter.load_result(study).summary]
     assert {1, 2, 4} <= set(opinions)
+
+
+def test_a_stored_file_of_targets_opens_whole():
+    path = Path(__file__).parent / "stored/targets1/targets.json"
+    targets, sha256, keyframed = parse_targets(path.read_text(), path)
+    assert (sha256, keyframed, targets.searched) == ("0" * 64, [1, 2], ("faces", "plates"))
+    assert (targets.visible, targets.zones) == ({1: "form 7"}, ((0, 0, 20, 10),))
+    assert targets.boxes.label.tolist() == ["faces", "plates", "plates"]
+    assert targets.boxes.origin.tolist() == [1, 0, 0]
+    assert targets.dismissed.xywh.tolist() == [[5, 6, 7, 8]]
