@@ -14,8 +14,6 @@ from numpy.typing import ArrayLike, NDArray
 from veilmeter.core.errors import InputError
 
 UNTRACKED = -1
-#: The `boxes_from` of a result whose boxes were found and not given.
-TRACKED_FACES = "tracked faces"
 
 
 class Origin(IntEnum):

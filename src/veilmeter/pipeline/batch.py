@@ -6,16 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from veilmeter.core.errors import InputError
 from veilmeter.execution import Arrays, Runner, fingerprint
 from veilmeter.media.folders import is_still, visible_files
-from veilmeter.pipeline.plan import Item
-
-AnyItem = TypeVar("AnyItem", bound=Item)
+from veilmeter.pipeline.plan import AnyItem, Item
 
 
 @dataclass(frozen=True)

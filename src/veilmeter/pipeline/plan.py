@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +66,9 @@ class Item:
         given, search = ((*self.boxes, self.found), None) if self.found else (self.boxes, finder)
         may_be_empty = may_be_empty or self.in_batch
         return resolve_targets(source, given, options, search, runner, may_be_empty=may_be_empty)
+
+
+AnyItem = TypeVar("AnyItem", bound=Item)
 
 
 def name_of(source: Source) -> str:

@@ -5,16 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from veilmeter.core.errors import InputError
 from veilmeter.core.targets import Targets
 from veilmeter.execution import Runner
 from veilmeter.media.stills import StillSource
-from veilmeter.pipeline.plan import Item, pages_of
+from veilmeter.pipeline.plan import AnyItem, pages_of
 from veilmeter.pipeline.search import Finder
 
-AnyItem = TypeVar("AnyItem", bound=Item)
 _FEWEST_FRAMES = 3
 
 
